@@ -14,7 +14,7 @@ from microphones.tables import read_scores, table
 from microphones.variants import EXPERIMENTS, MATCHED_GAUSSIAN
 
 import augkit
-from augkit.features.mel import band_centres
+from augkit.frontend.mel import band_centres
 
 PERCENTILES = (10, 25, 50, 75, 90)
 DRAWS = 100

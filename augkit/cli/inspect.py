@@ -8,8 +8,8 @@ from typing import Any
 
 import click
 
+from augkit.build.settings import DEFAULT_OUT
 from augkit.cli.options import json_option
-from augkit.pipeline.settings import DEFAULT_OUT
 
 
 @click.command()
@@ -27,9 +27,9 @@ def inspect(out: str, row: str | None, as_json: bool) -> None:
       augkit inspect augkit-out
       augkit inspect augkit-out --row new:train:dog:0
     """
-    from augkit.pipeline.account.summary import Summary
-    from augkit.shards.ancestry import ancestry
-    from augkit.shards.manifest import read_manifest
+    from augkit.build.account.summary import Summary
+    from augkit.store.ancestry import ancestry
+    from augkit.store.manifest import read_manifest
 
     if row is not None:
         found = ancestry(out, row)

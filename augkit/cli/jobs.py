@@ -7,10 +7,10 @@ from typing import Any
 import click
 
 import augkit
+from augkit.build.settings import DEFAULT_OUT, OPTIONS_OF
 from augkit.cli.config import config_option
 from augkit.cli.options import Command, json_option, options_from
 from augkit.cli.progress import ProgressBars
-from augkit.pipeline.settings import DEFAULT_OUT, OPTIONS_OF
 
 _method_option = click.option(
     "-m",

@@ -22,7 +22,7 @@ def methods(names: tuple[str, ...], as_json: bool) -> None:
     Example:
       augkit methods rayleigh room
     """
-    from augkit.transforms.registry import method_class, method_names
+    from augkit.augmentation.registry import method_class, method_names
 
     described = [_described(method_class(name)) for name in names or method_names()]
     if as_json:
@@ -63,7 +63,7 @@ def _described(method: Any) -> dict[str, Any]:
 
 
 def _row(name: str, required: bool, default: Any, choices: tuple[str, ...], help: str) -> tuple[str, str]:
-    from augkit.transforms.spec import spell_value
+    from augkit.augmentation.spec import spell_value
 
     if required:
         name, help = f"{name}=...", f"{help} [required]"

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from augkit.cli.options import Command, options_from
-from augkit.features.settings import FeatureSettings
+from augkit.frontend.settings import FeatureSettings
 from augkit.report.settings import PreviewSettings
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)

@@ -3,7 +3,7 @@
 import click
 
 import augkit
-from augkit.pipeline.settings import DEFAULT_OUT
+from augkit.build.settings import DEFAULT_OUT
 
 
 @click.command()

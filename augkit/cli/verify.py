@@ -6,8 +6,8 @@ import sys
 import click
 
 import augkit
+from augkit.build.settings import DEFAULT_OUT
 from augkit.cli.options import json_option
-from augkit.pipeline.settings import DEFAULT_OUT
 
 
 @click.command()

@@ -9,6 +9,12 @@ from typing import Any
 
 import numpy as np
 
+from augkit.build.account.summary import Summary
+from augkit.build.api import Location, balance
+from augkit.build.assembly import without_copies_of
+from augkit.build.request import place
+from augkit.build.running.workers import Progress
+from augkit.build.settings import OPTIONS_OF, RunSettings
 from augkit.errors import UsageError, counted, import_extra, require_known, resumable
 from augkit.evaluation import workspace
 from augkit.evaluation.held_out import HeldOut, columns_of, own_held_out, training_splits
@@ -18,17 +24,11 @@ from augkit.evaluation.runs import Run, Runs, methods_digest
 from augkit.evaluation.settings import COMPARE_OPTIONS, DEFAULT_OUT, CompareSettings, VariantSettings
 from augkit.evaluation.training_settings import TrainingSettings
 from augkit.evaluation.variants import Variant, find_variant, parse_variants
-from augkit.features.settings import FeatureSettings
+from augkit.frontend.settings import FeatureSettings
 from augkit.options import Options, given_for, names_of
-from augkit.pipeline.account.summary import Summary
-from augkit.pipeline.api import Location, balance
-from augkit.pipeline.assembly import without_copies_of
-from augkit.pipeline.request import place
-from augkit.pipeline.running.workers import Progress
-from augkit.pipeline.settings import OPTIONS_OF, RunSettings
 from augkit.planning.settings import SplitSettings
-from augkit.shards.manifest import read_manifest
 from augkit.sources.settings import SourceSettings
+from augkit.store.manifest import read_manifest
 from augkit.version import __version__
 
 #: Classes count as even if topping them up to the largest adds less than this share of rows.

@@ -7,9 +7,9 @@ import numpy as np
 
 from augkit import limits
 from augkit.errors import DataError, UsageError, require_known, some
+from augkit.loader.dataset import Dataset, open_dataset
 from augkit.planning.rows import role_of, sibling
-from augkit.shards.dataset import Dataset, open_dataset
-from augkit.shards.manifest import Manifest, read_manifest
+from augkit.store.manifest import Manifest, read_manifest
 
 #: Columns of every set that it makes sense to split results by.
 STORED_COLUMNS = ("group", "channel")

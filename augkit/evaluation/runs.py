@@ -13,15 +13,15 @@ from zipfile import BadZipFile
 import numpy as np
 from xxhash import xxh3_64_hexdigest
 
+from augkit.augmentation.randomness import key_of
+from augkit.build.api import balance
 from augkit.evaluation.held_out import HeldOut
 from augkit.evaluation.results import AVERAGES, f1_points, plain_number
 from augkit.evaluation.training_settings import TrainingSettings
 from augkit.evaluation.variants import Variant
 from augkit.evaluation.workspace import hushed
-from augkit.pipeline.api import balance
-from augkit.shards.dataset import open_dataset
-from augkit.shards.writer import whole_file
-from augkit.transforms.randomness import key_of
+from augkit.loader.dataset import open_dataset
+from augkit.store.writer import whole_file
 
 log = logging.getLogger("augkit")
 

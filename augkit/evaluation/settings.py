@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from augkit import limits
+from augkit.build.settings import OPTIONS_OF
 from augkit.evaluation.training_settings import TrainingSettings
 from augkit.options import Options, option
-from augkit.pipeline.settings import OPTIONS_OF
 from augkit.planning.settings import BalanceSettings
 
 DEFAULT_OUT = "augkit-compare"

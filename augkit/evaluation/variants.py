@@ -6,9 +6,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from augkit.augmentation.chain import Chain, parse_method
 from augkit.errors import UsageError, unknown_name
 from augkit.options import Options, option
-from augkit.transforms.chain import Chain, parse_method
 
 _SHARE = re.compile(r"""(?:(?<==)(?:"[^"]*"|'[^']*')|[^|])+""")
 _LAST_STEP_MIXUP = re.compile(r"(?:^|\+)\s*mixup\s*(?::([^+]*))?$", re.IGNORECASE)

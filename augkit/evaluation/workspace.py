@@ -8,16 +8,16 @@ from typing import Any
 
 import numpy as np
 
+from augkit.build.account.summary import Summary
+from augkit.build.api import balance, extract
+from augkit.build.folder.output import claimed
 from augkit.errors import DataError, UsageError
 from augkit.evaluation.held_out import HeldOut, training_splits
 from augkit.evaluation.settings import DEFAULT_FOLDS
-from augkit.features.settings import FeatureSettings
-from augkit.pipeline.account.summary import Summary
-from augkit.pipeline.api import balance, extract
-from augkit.pipeline.folder.output import claimed
+from augkit.frontend.settings import FeatureSettings
+from augkit.loader.dataset import open_dataset
 from augkit.planning.rows import role_of
-from augkit.shards.dataset import open_dataset
-from augkit.shards.manifest import Manifest, is_set, read_manifest
+from augkit.store.manifest import Manifest, is_set, read_manifest
 
 #: Scanning for audio skips a folder that holds this.
 MARKER = ".augkit-comparison"

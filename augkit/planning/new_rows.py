@@ -7,14 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from augkit import limits
+from augkit.augmentation.chain import Chain
+from augkit.augmentation.randomness import key_of, subkeys
 from augkit.errors import UsageError, some
 from augkit.notices import Notice
 from augkit.planning.parents import Classes, Pool, Turns
 from augkit.planning.quotas import goal, topped_up
 from augkit.planning.settings import BalanceSettings, ExpandSettings
 from augkit.ragged import Ragged
-from augkit.transforms.chain import Chain
-from augkit.transforms.randomness import key_of, subkeys
 
 
 class NewRows(NamedTuple):

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from augkit.augmentation.randomness import key_of, subkeys
 from augkit.planning.rows import Rows
 from augkit.ragged import Ragged, ranks
-from augkit.transforms.randomness import key_of, subkeys
 
 
 def turn_order(rows: Rows, seed: int) -> np.ndarray:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from augkit import limits
+from augkit.augmentation.chain import Chain
 from augkit.errors import counted, some
 from augkit.notices import Notice, Topic, topic_of
 from augkit.planning.new_rows import NewRows, SplitPlanner
@@ -14,7 +15,6 @@ from augkit.planning.quotas import capped, goal, topped_up
 from augkit.planning.rows import Rows, Splits, role_of
 from augkit.planning.settings import BalanceSettings, ExpandSettings, SplitSettings
 from augkit.planning.splits import make_splits
-from augkit.transforms.chain import Chain
 
 #: How a set grows. None keeps the real rows alone.
 Growth = BalanceSettings | ExpandSettings | None

@@ -4,12 +4,12 @@ import re
 
 import numpy as np
 
+from augkit.augmentation.randomness import key_of, subkeys
 from augkit.errors import UsageError, unknown_name
 from augkit.kernels.stratify import deal_groups
 from augkit.planning.rows import Rows, Splits, memberships, role_of, sibling, training
 from augkit.planning.settings import SplitSettings
 from augkit.ragged import Ragged
-from augkit.transforms.randomness import key_of, subkeys
 
 
 def make_splits(rows: Rows, given: Splits, settings: SplitSettings) -> tuple[Splits, set[str]]:

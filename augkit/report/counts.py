@@ -10,7 +10,7 @@ from augkit.errors import UsageError
 from augkit.planning.rows import role_of, sibling
 from augkit.report.figures import FONT_POINTS, NEW_COLOUR, REAL_COLOUR, Plot, verbatim
 from augkit.report.sample import Sample
-from augkit.shards.manifest import Manifest
+from augkit.store.manifest import Manifest
 
 #: Above this many classes, a plot ranks them without naming them.
 MOST_NAMED = 40

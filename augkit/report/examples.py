@@ -8,7 +8,7 @@ from augkit.errors import UsageError, some, unknown_name
 from augkit.report.figures import Plot
 from augkit.report.sample import Row, Sample, spread
 from augkit.report.spectrograms import Member, Panel, draw_panels, family_panels, spell_draws
-from augkit.shards.table import ORIGINAL, read_draws
+from augkit.store.table import ORIGINAL, read_draws
 
 _MOST_EXAMPLES = 20
 

@@ -4,9 +4,9 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
+from augkit.build.folder.marks import has_mark
 from augkit.errors import AugkitError, UsageError
-from augkit.pipeline.folder.marks import has_mark
-from augkit.shards.writer import whole_file
+from augkit.store.writer import whole_file
 
 
 def require_ours(path: Path) -> None:

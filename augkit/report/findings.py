@@ -10,7 +10,7 @@ from augkit.errors import counted, some
 from augkit.notices import Topic
 from augkit.planning.rows import role_of
 from augkit.report.spectra import Spectra
-from augkit.shards.manifest import Manifest
+from augkit.store.manifest import Manifest
 
 #: A class is flagged above this many new rows for each real one.
 _HEAVY_REUSE = 20

@@ -10,10 +10,12 @@ from typing import Any
 import jinja2
 import matplotlib.style
 
+from augkit.augmentation.registry import method_class
+from augkit.augmentation.spec import spell_value
+from augkit.build.account.summary import size_text
+from augkit.build.folder.marks import MARK, REPORT
 from augkit.errors import UsageError, counted
 from augkit.options import options_of
-from augkit.pipeline.account.summary import size_text
-from augkit.pipeline.folder.marks import MARK, REPORT
 from augkit.planning.leaks import compared_pairs
 from augkit.planning.rows import role_of, sibling
 from augkit.report.counts import MOST_NAMED, class_counts, draw_counts, held_out_splits
@@ -24,10 +26,8 @@ from augkit.report.findings import find, silent_rows
 from augkit.report.sample import Sample
 from augkit.report.spectra import Spectra, draw_spectra, measure_spectra
 from augkit.report.spectrograms import draw_panels
-from augkit.shards.manifest import Manifest
-from augkit.shards.table import ORIGINAL
-from augkit.transforms.registry import method_class
-from augkit.transforms.spec import spell_value
+from augkit.store.manifest import Manifest
+from augkit.store.table import ORIGINAL
 
 #: Bounds on the page's size: classes in one table, lines in all tables, and names in a list.
 _CLASSES, _LINES, _NAMES = 1000, 12_000, 200

@@ -10,19 +10,19 @@ from numpy.typing import ArrayLike
 from augkit.audio.load import load_audio
 from augkit.audio.resample import as_float
 from augkit.audio.windows import pad
+from augkit.augmentation.chain import Chain, parse_methods
+from augkit.augmentation.method import Batch, Draws, Layout, Sound
+from augkit.augmentation.randomness import key_of, keyed_uniform
+from augkit.build.recipe import Recipe
+from augkit.build.settings import RowSettings
 from augkit.errors import DataError, UsageError, require_known
-from augkit.features.log_mel import as_waveform
-from augkit.features.settings import FeatureSettings
+from augkit.frontend.log_mel import as_waveform
+from augkit.frontend.settings import FeatureSettings
 from augkit.options import given_for, names_of
-from augkit.pipeline.recipe import Recipe
-from augkit.pipeline.settings import RowSettings
 from augkit.report.figures import Plot
 from augkit.report.settings import DEFAULT_SECONDS, MAX_CHILDREN, PreviewSettings
 from augkit.report.spectrograms import Member, draw_panels, family_panels, spell_draws
 from augkit.seld.settings import SPATIAL_OF_FEATURES
-from augkit.transforms.chain import Chain, parse_methods
-from augkit.transforms.method import Batch, Draws, Layout, Sound
-from augkit.transforms.randomness import key_of, keyed_uniform
 
 Audio = str | os.PathLike | ArrayLike
 

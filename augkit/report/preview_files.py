@@ -8,12 +8,12 @@ from pathlib import Path
 import matplotlib.style
 import soundfile
 
+from augkit.augmentation.method import Sound
+from augkit.build.folder.marks import MARK
 from augkit.errors import UsageError
-from augkit.pipeline.folder.marks import MARK
 from augkit.report.figures import png_of
 from augkit.report.files import write_files
 from augkit.report.preview import Preview
-from augkit.transforms.method import Sound
 
 #: Keeps a scan for class folders from taking the audio for one more class.
 FOLDER_MARKER = ".augkit-preview"

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from augkit.build.request import place
 from augkit.errors import DataError, unknown_name
-from augkit.pipeline.request import place
 from augkit.planning.rows import role_of
-from augkit.shards.manifest import layout_of, original_shards, read_manifest, store_of
-from augkit.shards.table import ORIGINAL, RowTable, read_table
+from augkit.store.manifest import layout_of, original_shards, read_manifest, store_of
+from augkit.store.table import ORIGINAL, RowTable, read_table
 
 #: For each method, at most this many rows come from at most this many shards, and take about these bytes.
 _ROWS, _SHARDS, _BYTES = 256, 24, 2**26

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.axes import Axes
 
-from augkit.features.settings import FLOOR_DB
+from augkit.augmentation.method import Layout
+from augkit.frontend.settings import FLOOR_DB
 from augkit.report.figures import FONT_POINTS, NEW_COLOUR, REAL_COLOUR, Plot, mark_hz, verbatim
 from augkit.report.sample import Sample
-from augkit.shards.table import ORIGINAL
-from augkit.transforms.method import Layout
+from augkit.store.table import ORIGINAL
 
 PERCENTILES = (10, 25, 50, 75, 90)
 #: Percentiles are taken over about this many values, in evenly spaced frames.

@@ -9,9 +9,9 @@ from matplotlib.axes import Axes
 from matplotlib.image import AxesImage
 from matplotlib.ticker import MaxNLocator
 
-from augkit.features.settings import FLOOR_DB
+from augkit.augmentation.method import Layout
+from augkit.frontend.settings import FLOOR_DB
 from augkit.report.figures import FONT_POINTS, Plot, mark_hz, verbatim
-from augkit.transforms.method import Layout
 
 #: The widest range of levels that colours tell apart. Anything quieter takes the darkest colour.
 _RANGE_DB = 80

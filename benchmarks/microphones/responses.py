@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 import augkit
-from augkit.features.mel import band_centres
+from augkit.frontend.mel import band_centres
 
 from .scenes import HALVES, SAMPLE_RATE, features_of, microphone_files, response, room_files
 

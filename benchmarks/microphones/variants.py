@@ -9,7 +9,7 @@ import numpy as np
 import soundfile
 
 import augkit
-from augkit.transforms.chain import parse_methods
+from augkit.augmentation.chain import parse_methods
 
 from .scenes import HALVES, SAMPLE_RATE, Scene, microphone_files
 

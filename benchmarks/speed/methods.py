@@ -11,8 +11,8 @@ import torch
 import torchaudio
 
 import augkit
-from augkit.transforms.chain import parse_method
-from augkit.transforms.method import Sound
+from augkit.augmentation.chain import parse_method
+from augkit.augmentation.method import Sound
 from benchmarks.speed.timing import race
 
 rng = np.random.default_rng(0)

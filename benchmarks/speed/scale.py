@@ -12,12 +12,12 @@ from pathlib import Path
 import numpy as np
 
 import augkit
-from augkit.pipeline.running.cluster import run_on_cluster
+from augkit.augmentation.chain import parse_methods
+from augkit.build.running.cluster import run_on_cluster
 from augkit.planning.plan import make_plan
 from augkit.planning.rows import Rows
 from augkit.planning.settings import BalanceSettings, SplitSettings
 from augkit.ragged import Ragged
-from augkit.transforms.chain import parse_methods
 from benchmarks.speed.jobs import MEMORY, arguments
 from benchmarks.speed.table import Row
 from benchmarks.speed.timing import AUGKIT, clear, command, heap_row, race

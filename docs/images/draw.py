@@ -13,12 +13,12 @@ import soundfile
 from PIL import Image
 
 import augkit
+from augkit.augmentation.registry import method_class, method_names
 from augkit.report.counts import class_counts, draw_counts
 from augkit.report.figures import png_of, with_palette
 from augkit.report.preview import Preview
 from augkit.report.spectrograms import Member, draw_panels, family_panels
-from augkit.shards.manifest import read_manifest
-from augkit.transforms.registry import method_class, method_names
+from augkit.store.manifest import read_manifest
 
 RATE, DPI, COLOURS = 16000, 100, 96
 TIME = np.arange(3 * RATE) / RATE

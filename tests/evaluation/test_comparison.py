@@ -88,8 +88,8 @@ def test_an_evaluation_set_gets_the_mean_of_the_folds_with_classes_matched_by_na
     assert parts[3:] == [("evaluation", None, 11), ("evaluation", "a", 5), ("evaluation", "b", 6)]
     assert any("leakage: 1 rows, such as low/b_twin.wav" in notice for notice in comparison.notices)
 
+    from augkit.augmentation.randomness import key_of
     from augkit.evaluation.training import TrainingSettings, train
-    from augkit.transforms.randomness import key_of
 
     probabilities = 0
     for fold in ("fold1/train", "fold2/train"):

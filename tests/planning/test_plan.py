@@ -6,13 +6,13 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from augkit import UsageError
+from augkit.augmentation.chain import parse_methods
+from augkit.augmentation.randomness import keys_of
 from augkit.planning.leaks import find_leaks
 from augkit.planning.plan import make_plan
 from augkit.planning.rows import Rows, memberships
 from augkit.planning.settings import BalanceSettings, ExpandSettings, SplitSettings
 from augkit.ragged import Ragged
-from augkit.transforms.chain import parse_methods
-from augkit.transforms.randomness import keys_of
 
 #: A recording is (labels, group, windows).
 single_label = st.lists(

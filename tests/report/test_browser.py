@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 import augkit
-from augkit.shards.manifest import read_manifest
+from augkit.store.manifest import read_manifest
 from tests.report.sounds import AWKWARD_NAMES
 
 _OFFLINE = [

@@ -11,7 +11,7 @@ import augkit
 from augkit.report.findings import find
 from augkit.report.sample import Sample
 from augkit.report.spectra import measure_spectra
-from augkit.shards.manifest import read_manifest
+from augkit.store.manifest import read_manifest
 from tests.miniatures import write_text
 from tests.report.sounds import AWKWARD_NAMES, write_sound
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import augkit
-from augkit.shards.manifest import read_manifest
+from augkit.store.manifest import read_manifest
 from tests import miniatures
 from tests.sources.published import MINIATURES
 

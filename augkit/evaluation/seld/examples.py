@@ -5,7 +5,7 @@ import math
 import numpy as np
 import torch
 
-from augkit.shards.dataset import Dataset
+from augkit.loader.dataset import Dataset
 
 SEGMENT_FRAMES = 128
 _SEGMENTS_PER_READ = 256

@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from augkit.build.api import expand, extract
 from augkit.evaluation.seld.examples import Examples
 from augkit.evaluation.seld.training import Training
 from augkit.evaluation.training import find_device
-from augkit.pipeline.api import expand, extract
+from augkit.loader.dataset import open_dataset
 from augkit.seld.detections import FRAMES_PER_SECOND, to_detections
 from augkit.seld.settings import CrnnSettings, RecipeSettings
-from augkit.shards.dataset import open_dataset
-from augkit.shards.manifest import read_manifest
+from augkit.store.manifest import read_manifest
 
 #: The paper's three kinds of mask. It gives no sizes, so they are SpecAugment's defaults.
 MASKS = {axes: f"specaugment:axes={axes},per_channel=true" for axes in ("frequency", "time", "both")}

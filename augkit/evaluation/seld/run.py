@@ -9,19 +9,19 @@ from typing import Any, cast
 import numpy as np
 import torch
 
+from augkit.build.folder.journal import write_whole
+from augkit.build.running.workers import Progress
 from augkit.errors import UsageError, resumable, unknown_name
 from augkit.evaluation.seld.recipe import MASKS, build_set, combine, predict, start_training
 from augkit.evaluation.training import find_device
-from augkit.pipeline.folder.journal import write_whole
-from augkit.pipeline.running.workers import Progress
 from augkit.seld.pkr import pkr
 from augkit.seld.score import Scores, score_events
 from augkit.seld.settings import SPATIAL_OF_FEATURES, CrnnSettings, RecipeSettings
-from augkit.shards.writer import whole_file
 from augkit.sources.catalog import Catalog
 from augkit.sources.predictions import read_predictions, write_predictions
 from augkit.sources.recognise import read_source
 from augkit.sources.settings import SourceSettings
+from augkit.store.writer import whole_file
 
 _SETTINGS_FILE = "seld-run.json"
 _SETS = {"activity": "detection", "direction": "direction"}

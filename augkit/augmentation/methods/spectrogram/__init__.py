@@ -1,0 +1,1 @@
+"""Methods that work on features, a batch at a time."""

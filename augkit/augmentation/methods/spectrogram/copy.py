@@ -1,0 +1,20 @@
+"""The control for every method."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from augkit.augmentation.method import Batch, Draws, SpectrogramMethod
+
+
+@dataclass(frozen=True, kw_only=True)
+class Copy(SpectrogramMethod):
+    """Repeat rows unchanged: plain oversampling."""
+
+    name: ClassVar = "copy"
+    keeps: ClassVar = "directions"
+    in_place: ClassVar = True
+
+    def apply(self, batch: Batch, draws: Draws, out: np.ndarray) -> None:
+        np.copyto(out, batch.values)

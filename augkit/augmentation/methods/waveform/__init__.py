@@ -1,0 +1,1 @@
+"""Methods that work on samples, a sound at a time."""

@@ -1,0 +1,106 @@
+"""What a job made, or would make, as data and as a table."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from augkit.errors import counted
+from augkit.planning.rows import role_of, sibling
+from augkit.store.manifest import Manifest
+
+
+def size_text(size: float) -> str:
+    for unit in ("bytes", "kB", "MB", "GB"):
+        if size < 999.5:
+            return f"{size:.3g} {unit}"
+        size /= 1000
+    return f"{size:,.1f} TB"
+
+
+@dataclass(frozen=True, repr=False)
+class Summary:
+    """`print(summary)` gives the table that the command ends with."""
+
+    out: Path
+    #: "planned" (estimated from headers), "written", or "unchanged" when the set was finished already.
+    state: str
+    command: str
+    #: What was recognised as the source.
+    layout: str
+    classes: list[str]
+    #: (planes, bands, frames) of a row, its type, and its length in seconds.
+    shape: list[int]
+    dtype: str
+    duration: float
+    #: By split: `real`, `new` and `silent` rows, and under `classes` lists with one entry a class.
+    counts: dict[str, dict[str, Any]]
+    bytes: int
+    #: Ends of clips too short for a window of their own, which were dropped: `count` and `seconds`.
+    slivers: dict[str, float]
+    skipped: list[dict[str, str]]
+    notices: list[str]
+
+    @classmethod
+    def of(cls, manifest: Manifest, out: Path, state: str) -> Self:
+        same = ("classes", "shape", "dtype", "counts", "bytes", "slivers", "skipped", "notices")
+        return cls(
+            out=out,
+            state=state,
+            command=manifest["settings"]["command"],
+            layout=manifest["source"]["layout"],
+            duration=manifest["settings"]["rows"]["duration"],
+            **{key: manifest[key] for key in same},
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        """The same, ready for JSON."""
+        return asdict(self) | {"out": str(self.out)}
+
+    def __repr__(self) -> str:
+        lines = []
+        for split in self.counts:
+            if role_of(split) == "train" or sibling(split, "train") not in self.counts:
+                lines += [*self._table(split), ""]
+        if self.slivers["count"]:
+            count, seconds = self.slivers["count"], self.slivers["seconds"]
+            lines.append(
+                f"Dropped {counted(int(count), 'remainder')} under 5% of a window ({seconds:,.2f} s in all)."
+            )
+        if self.skipped:
+            lines.append(f"Skipped files: {len(self.skipped):,}.")
+        rows = f"rows of {self.duration:.6g} s, {' x '.join(map(str, self.shape))} {self.dtype}"
+        verb = {"planned": "Would write about", "written": "Wrote", "unchanged": "Finished set of"}[
+            self.state
+        ]
+        return "\n".join([*lines, f"{verb} {size_text(self.bytes)}, {rows}: {self.out}"])
+
+    def _table(self, split: str) -> list[str]:
+        counts = self.counts[split]
+        real, new = ([*counts["classes"][kind], counts[kind]] for kind in ("real", "new"))
+        total, recordings = [a + b for a, b in zip(real, new, strict=True)], counts["classes"]["recordings"]
+        columns: dict[str, Sequence[Any]] = {"real": real, "new": new, "total": total, "sources": recordings}
+        if counts["new"]:
+            columns["reuse per source"] = [
+                f"{made / sources:,.1f} (most {most:,})" if made else "0"
+                for made, sources, most in zip(new, recordings, counts["classes"]["most_reuse"], strict=False)
+            ]
+        if any(counts["classes"]["padding"]):
+            columns["padding"] = [f"{share:.0%}" for share in counts["classes"]["padding"]]
+        for role in ("val", "test") if role_of(split) == "train" else ():
+            if held_out := self.counts.get(sibling(split, role)):
+                columns[role] = [*held_out["classes"]["real"], held_out["real"]]
+        names = [split, *(f"  {name}" for name in self.classes), "  all rows"]
+        width = max(map(len, names))
+        lines = [name.ljust(width) for name in names]
+        for title, values in columns.items():
+            cells = [title, *(f"{value:,}" if isinstance(value, int) else value for value in values), ""]
+            width = max(map(len, cells)) + 2
+            lines = [line + cell.rjust(width) for line, cell in zip(lines, cells, strict=False)]
+        sizes = total[:-1]
+        if self.command == "balance" and role_of(split) == "train" and len(set(sizes)) > 1:
+            lines.append(
+                f"  Classes remain uneven, from {min(sizes):,} to {max(sizes):,} rows"
+                + ("." if new[sizes.index(max(sizes))] or not min(sizes) else "; see --target max and --cap.")
+            )
+        return [line.rstrip() for line in lines]

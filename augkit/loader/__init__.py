@@ -1,0 +1,1 @@
+"""Feeds a trainer: data sets, samplers, crops and batches."""

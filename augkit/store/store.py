@@ -1,0 +1,120 @@
+"""Random access to the features of many shards, through a bounded number of memory maps."""
+
+import itertools
+import mmap
+import os
+import weakref
+from collections import OrderedDict
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from augkit.augmentation.mixup import Mixing
+from augkit.kernels.storage import gather_rows
+from augkit.recycling import recycled
+from augkit.store.container import FEATURES_OFFSET
+from augkit.store.normalization import Normalization
+from augkit.store.table import damaged_shard
+from augkit.store.writer import RowFormat
+
+
+class Shard(NamedTuple):
+    path: Path
+    rows: int
+    bytes: int
+
+    def check_size(self, found: int | None = None) -> None:
+        try:
+            found = self.path.stat().st_size if found is None else found
+        except FileNotFoundError:
+            raise damaged_shard(self.path, "is missing") from None
+        if found != self.bytes:
+            raise damaged_shard(self.path, f"has {found:,} bytes where {self.bytes:,} were written")
+
+
+# Each map holds a file open, so all stores of a process share one allowance. Dropping a map closes it, once
+# no thread reads from it.
+_maps: OrderedDict[tuple[int, int], tuple[mmap.mmap, int]] = OrderedDict()
+_serial_numbers = itertools.count()
+
+
+def _most_maps() -> int:
+    open_files = os.sysconf("SC_OPEN_MAX") if hasattr(os, "sysconf") else 2048
+    return max(4, min(open_files // 4, 256))
+
+
+def _release(serial_number: int, shards: int) -> None:
+    for shard in range(shards):
+        _maps.pop((serial_number, shard), None)
+
+
+class FeatureStore:
+    """The rows of these shards, end to end. Safe under threads, fork and pickling."""
+
+    def __init__(self, shards: Sequence[Shard], row_format: RowFormat) -> None:
+        self.shards, self.row_format = shards, row_format
+        #: Each shard's first row, and then the number of rows.
+        self.starts = np.cumsum([0, *(shard.rows for shard in shards)])
+        self._serial_number, self._row_bytes = next(_serial_numbers), row_format.row_bytes
+        self._unchanged, self._most_maps = Normalization.identity(row_format.shape[0]), _most_maps()
+        weakref.finalize(self, _release, self._serial_number, len(shards))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return FeatureStore, (self.shards, self.row_format)
+
+    def holding(self, rows: np.ndarray) -> tuple["FeatureStore", np.ndarray]:
+        """A store of only the shards that these rows lie in, and the rows' places in it."""
+        shards = self.starts.searchsorted(rows, "right") - 1
+        needed = np.unique(shards)
+        store = FeatureStore([self.shards[shard] for shard in needed], self.row_format)
+        return store, rows - self.starts[shards] + store.starts[needed.searchsorted(shards)]
+
+    def read(
+        self,
+        rows: np.ndarray,
+        normalization: Normalization | None = None,
+        first_frames: np.ndarray | None = None,
+        frames: int | None = None,
+        mixing: Mixing | None = None,
+    ) -> np.ndarray:
+        """float32 (rows, planes, bands, frames). The caller keeps rows and frames within bounds."""
+        planes, bands, stored_frames = self.row_format.shape
+        half = self.row_format.dtype == "float16"
+        out = recycled((len(rows), planes, bands, frames or stored_frames))
+        lines = out if frames else out.reshape(len(rows), planes, 1, bands * stored_frames)
+        stride = stored_frames if frames else bands * stored_frames
+        shards = self.starts.searchsorted(rows, "right") - 1
+        offsets = (rows - self.starts[shards]) * self._row_bytes
+        if first_frames is not None:
+            offsets += first_frames * (2 if half else 4)
+        shift, scale = normalization or self._unchanged
+        order, weights = mixing or (np.arange(len(rows)), np.empty(0))
+        step = self._most_maps // 2
+        for first in range(0, len(rows), step):
+            places = order[first : first + step]
+            needed = np.append(order[first - 1], places) if mixing else places
+            part = shards[needed].tolist()
+            held = {shard: self._map(shard) for shard in set(part)}
+            addresses = offsets[needed] + [held[shard][1] for shard in part]
+            gather_rows(addresses, places, weights, half, stride, shift, scale, lines)
+        return out
+
+    def _map(self, index: int) -> tuple[mmap.mmap, int]:
+        """A shard's map, and the address of its features."""
+        shard, key = self.shards[index], (self._serial_number, index)
+        if (entry := _maps.get(key)) is None:
+            shard.check_size()
+            while len(_maps) >= self._most_maps:
+                with suppress(KeyError):
+                    _maps.popitem(last=False)
+            with open(shard.path, "rb", buffering=0) as file:
+                mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+            shard.check_size(len(mapped))
+            entry = _maps[key] = mapped, np.frombuffer(mapped, np.uint8).ctypes.data + FEATURES_OFFSET
+        # Reading past the end of a file that was cut short would kill the process.
+        if (size := entry[0].size()) != shard.bytes:
+            shard.check_size(size)
+        return entry
