@@ -27,5 +27,5 @@ $(VENV)/.core: setup.cfg
 	touch $@
 
 $(VENV)/.dev: $(VENV)/.core
-	$(BIN)/pip install -q $(TORCH) -e '.[dev,dask,train]'
+	$(BIN)/pip install -q $(TORCH) -e '.[dev,dask,excel,parquet,train]'
 	touch $@
