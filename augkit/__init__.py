@@ -39,9 +39,9 @@ _HOMES = {
     "frame_targets": "seld.targets",
     "pkr": "seld.pkr",
     "to_detections": "seld.detections",
-    "seld_score": "sources.predictions",
-    "read_predictions": "sources.predictions",
-    "write_predictions": "sources.predictions",
+    "seld_score": "seld.predictions",
+    "read_predictions": "seld.predictions",
+    "write_predictions": "seld.predictions",
 }
 
 __all__ = ["AugkitError", "DataError", "UsageError", "__version__", *_HOMES]

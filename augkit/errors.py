@@ -7,7 +7,13 @@ from importlib import import_module
 from types import ModuleType
 
 #: What each extra installs. Naming that works however augkit itself was installed.
-_PACKAGES = {"train": "torch", "dask": "'dask[distributed]'", "stretch": "python-stretch"}
+_PACKAGES = {
+    "train": "torch",
+    "dask": "'dask[distributed]'",
+    "stretch": "python-stretch",
+    "parquet": "pyarrow",
+    "excel": "openpyxl python-calamine",
+}
 
 
 class AugkitError(Exception):

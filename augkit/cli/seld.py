@@ -54,7 +54,7 @@ def score(references: Path, predictions: Path, classes: str | None, as_json: boo
     Example:
       augkit seld score metadata_dev predictions --missing skip
     """
-    from augkit.sources.predictions import seld_score
+    from augkit.seld.predictions import seld_score
 
     if classes:
         options["classes"] = [name.strip() for name in classes.split(",")]
@@ -91,7 +91,7 @@ def pkr(predictions: Path, out: Path, max_drift: float, radius: float | None) ->
       augkit seld pkr predictions -o smoothed
     """
     from augkit.seld.pkr import regularise
-    from augkit.sources.predictions import csv_files, read_predictions, write_predictions
+    from augkit.seld.predictions import csv_files, read_predictions, write_predictions
 
     into_folder = predictions.is_dir() or out.is_dir() or out.suffix.lower() != ".csv"
     results = {

@@ -11,14 +11,14 @@ from augkit import limits
 from augkit.errors import DataError, some
 from augkit.notices import Notice
 from augkit.sources.catalog import Catalog, Clip
-from augkit.sources.cells import label_sets, one_spelling
 from augkit.sources.columns import find_column, is_none
 from augkit.sources.pattern import pattern_columns, pattern_gives
 from augkit.sources.repeats import each_once, with_events
 from augkit.sources.rows import Reading, Rows, left_out, printable, report
 from augkit.sources.settings import SourceSettings
 from augkit.sources.splits import flagged_splits, read_folds, read_splits, split_names
-from augkit.sources.words import name_key
+from augkit.tables.cells import label_sets, one_spelling
+from augkit.tables.words import name_key
 
 _FORMULA_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])")
 _LIKELY_GROUP = re.compile(r"(speaker|spk|subject|participant|patient|individual|session|site)(id|name)?")

@@ -5,7 +5,7 @@ from functools import cache
 
 from augkit.errors import DataError, UsageError, some, unknown_name
 from augkit.sources.settings import SourceSettings
-from augkit.sources.words import name_key
+from augkit.tables.words import name_key
 
 #: For each role, ranks of names as `name_key` spells them. Two columns of one rank are ambiguous.
 _NAMES = {

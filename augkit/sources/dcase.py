@@ -8,7 +8,7 @@ from augkit.audio.files import list_folder, name_of
 from augkit.errors import DataError
 from augkit.sources.pattern import pattern_columns
 from augkit.sources.rows import Rows
-from augkit.sources.table import read_table
+from augkit.tables.read import read_table
 
 _FOLD_LIST = re.compile(r"(fold\d+)_(train|test|evaluate)\.(txt|csv)")
 NODE_PATTERN = r"Node(?P<node>\d+)_"

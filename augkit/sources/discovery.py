@@ -10,8 +10,9 @@ from augkit.sources.layouts import AUDIOFOLDER, LAYOUTS, Home, Layout, layout_of
 from augkit.sources.selections import pair_with_audio, selection_format
 from augkit.sources.settings import SourceSettings
 from augkit.sources.splits import split_names
-from augkit.sources.table import TABLE_SUFFIXES, Table, read_table
-from augkit.sources.words import name_key
+from augkit.tables.read import TABLE_SUFFIXES, read_table
+from augkit.tables.table import Table
+from augkit.tables.words import name_key
 
 #: A folder may hold a file beside every clip. So many of them tell what they are.
 _GLANCES = 30

@@ -6,10 +6,10 @@ from pathlib import Path
 from augkit.audio.files import AUDIO_SUFFIX, Tree
 from augkit.errors import DataError, some
 from augkit.notices import Notice
-from augkit.sources.cells import class_name
 from augkit.sources.rows import Reading, Rows, left_out, printable, report
 from augkit.sources.splits import split_names
-from augkit.sources.table import read_table
+from augkit.tables.cells import class_name
+from augkit.tables.read import read_table
 
 
 def read_folders(root: Path, tree: Tree, *, need_labels: bool) -> Reading:

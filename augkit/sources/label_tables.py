@@ -9,7 +9,6 @@ from pathlib import Path
 from augkit.audio.files import AUDIO_SUFFIX
 from augkit.errors import DataError, some
 from augkit.sources import dcase
-from augkit.sources.cells import class_name, find_separator, label_sets, numbers
 from augkit.sources.columns import (
     PLURAL_LABELS,
     TIME_UNITS,
@@ -24,8 +23,10 @@ from augkit.sources.locate import audio_folder, keep_found, locate, rebase
 from augkit.sources.pattern import pattern_columns
 from augkit.sources.rows import Reading, Rows, join_rows
 from augkit.sources.settings import SourceSettings
-from augkit.sources.table import Table, read_table
-from augkit.sources.words import name_key
+from augkit.tables.cells import class_name, find_separator, label_sets, numbers
+from augkit.tables.read import read_table
+from augkit.tables.table import Table
+from augkit.tables.words import name_key
 
 
 def read_tables(

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from augkit.audio.files import AUDIO_SUFFIX
 from augkit.sources.dcase import NODE_PATTERN
-from augkit.sources.table import Table
-from augkit.sources.words import name_key
+from augkit.tables.table import Table
+from augkit.tables.words import name_key
 
 
 class Home(NamedTuple):

@@ -6,7 +6,7 @@ from difflib import get_close_matches
 
 from augkit.audio.files import name_of, stem_of
 from augkit.errors import DataError, UsageError, some
-from augkit.sources.words import name_key
+from augkit.tables.words import name_key
 
 _ROLES = ("label", "group", "fold", "split")
 _EXAMPLE = "(?P<label>[a-z]+)_(?P<group>[0-9]+)"

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from augkit.audio.files import AUDIO_SUFFIX, Tree, is_sidecar, list_folder, only_folder, walk
 from augkit.errors import DataError, UsageError, some
+from augkit.seld.labels import event_names
 from augkit.sources import discovery
 from augkit.sources.assemble import assemble
 from augkit.sources.catalog import Catalog
@@ -15,7 +16,6 @@ from augkit.sources.layouts import LAYOUTS, Home, Layout, layout_of
 from augkit.sources.locate import audio_folder, rebase
 from augkit.sources.pattern import pattern_gives, require_spelt_right
 from augkit.sources.rows import Reading, Rows, left_out, printable, report
-from augkit.sources.seld_labels import event_names
 from augkit.sources.seld_sets import find_seld_set, read_seld_set
 from augkit.sources.selections import pair_with_audio, read_selections, selection_format
 from augkit.sources.settings import SourceSettings

@@ -8,20 +8,20 @@ import numpy as np
 
 from augkit.audio.files import AUDIO_SUFFIX, list_folder, stem_of, walk
 from augkit.errors import DataError, UsageError, some
-from augkit.sources.assemble import assemble
-from augkit.sources.catalog import Catalog
-from augkit.sources.locate import audio_folder, rebase
-from augkit.sources.pattern import pattern_columns
-from augkit.sources.rows import Reading, Rows, left_out
-from augkit.sources.seld_labels import (
+from augkit.seld.labels import (
     DCASE2019_CLASSES,
     STARSS_CLASSES,
     event_names,
     read_seld_table,
     seld_events,
 )
+from augkit.sources.assemble import assemble
+from augkit.sources.catalog import Catalog
+from augkit.sources.locate import audio_folder, rebase
+from augkit.sources.pattern import pattern_columns
+from augkit.sources.rows import Reading, Rows, left_out
 from augkit.sources.settings import SourceSettings
-from augkit.sources.table import Table
+from augkit.tables.table import Table
 
 _FOLDER = re.compile(r"(foa|mic|metadata)_(dev|eval)")
 _NAME = r"^(split\d_ir(?P<ir>\d+)_ov(?P<ov>\d+)|fold\d+_(?P<room>room\d+))_"

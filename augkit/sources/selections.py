@@ -9,13 +9,14 @@ from posixpath import dirname
 
 from augkit.audio.files import AUDIO_SUFFIX, name_of, shared_parts, stem_of
 from augkit.errors import DataError, some
-from augkit.sources.cells import label_sets, numbers
 from augkit.sources.columns import find_column, header_names, no_column, usual_columns
 from augkit.sources.locate import keep_found, locate, rebase
 from augkit.sources.rows import Reading, Rows, join_rows, left_out, report
 from augkit.sources.settings import SourceSettings
-from augkit.sources.table import Table, read_table
-from augkit.sources.words import is_number, name_key
+from augkit.tables.cells import label_sets, numbers
+from augkit.tables.read import read_table
+from augkit.tables.table import Table
+from augkit.tables.words import is_number, name_key
 
 _RAVEN_TIMES = ("begintimes", "endtimes")
 #: Raven's own columns: its bookkeeping, and measurements, whose names end in a unit.

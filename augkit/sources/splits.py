@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 
 from augkit import limits
 from augkit.errors import DataError, some
-from augkit.sources.words import name_key
+from augkit.tables.words import name_key
 
 _SPLIT = re.compile(
     r"(?:audio)?(?:(?P<train>train(?:ing)?)|(?P<val>val|valid|validate|validation)"

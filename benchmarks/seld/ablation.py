@@ -21,10 +21,10 @@ import numpy as np
 import torch
 
 from augkit.evaluation.seld.recipe import MASKS, build_set, combine, predict, start_training
+from augkit.seld.labels import read_seld_labels
 from augkit.seld.pkr import pkr
 from augkit.seld.score import score_events
 from augkit.seld.settings import CrnnSettings, RecipeSettings
-from augkit.sources.seld_labels import read_seld_labels
 from benchmarks.seld import scenes
 from benchmarks.seld.table import USUAL_DETECTION, USUAL_DIRECTION
 

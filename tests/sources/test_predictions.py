@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from augkit import DataError, UsageError
-from augkit.sources.predictions import read_predictions, seld_score, write_predictions
+from augkit.seld.predictions import read_predictions, seld_score, write_predictions
 
 REFERENCE = "sound_event_recording,start_time,end_time,ele,azi,dist\nknock,0.11,0.15,10,20,1\n"
 RIGHT = "".join(f"{frame},0,20,10\n" for frame in (5, 6, 7, 8))

@@ -3,7 +3,7 @@ import csv
 import pytest
 
 from augkit import DataError, UsageError
-from augkit.sources.seld_labels import DCASE2019_CLASSES, read_seld_labels
+from augkit.seld.labels import DCASE2019_CLASSES, read_seld_labels
 
 HEADER = "sound_event_recording,start_time,end_time,ele,azi,dist\n"
 

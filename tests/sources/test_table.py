@@ -10,7 +10,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from augkit import AugkitError
-from augkit.sources.table import read_table
+from augkit.tables.read import read_table
 
 FILES = [f"{folder}/{name}.wav" for folder in ("in", "out side") for name in ("a", "b.1", "müde", "x,y;z")]
 HEADER = ["path", "label", "start", "end", "note"]

@@ -15,10 +15,10 @@ from augkit.errors import UsageError, resumable, unknown_name
 from augkit.evaluation.seld.recipe import MASKS, build_set, combine, predict, start_training
 from augkit.evaluation.training import find_device
 from augkit.seld.pkr import pkr
+from augkit.seld.predictions import read_predictions, write_predictions
 from augkit.seld.score import Scores, score_events
 from augkit.seld.settings import SPATIAL_OF_FEATURES, CrnnSettings, RecipeSettings
 from augkit.sources.catalog import Catalog
-from augkit.sources.predictions import read_predictions, write_predictions
 from augkit.sources.recognise import read_source
 from augkit.sources.settings import SourceSettings
 from augkit.store.writer import whole_file

@@ -9,7 +9,7 @@ from typing import TextIO
 
 from augkit.audio.files import AUDIO_SUFFIX
 from augkit.errors import DataError
-from augkit.sources.words import is_number, name_key
+from augkit.tables.words import is_number, name_key
 
 #: On a tie the earlier wins: decimal commas make a file of tabs or semicolons look like one of commas too.
 _DELIMITERS = "\t;,|"

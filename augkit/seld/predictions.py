@@ -12,16 +12,16 @@ from numpy.typing import ArrayLike
 from augkit.audio.files import stem_of, walk
 from augkit.errors import AugkitError, DataError, UsageError, some, unknown_name
 from augkit.seld.detections import as_detections, malformed
-from augkit.seld.score import FILE_FRAMES, Scores, score_events
-from augkit.seld.settings import MISSING_RULES
-from augkit.sources.seld_labels import (
+from augkit.seld.labels import (
     DCASE2019_CLASSES,
     event_names,
     frame_values,
     read_seld_table,
     seld_events,
 )
-from augkit.sources.table import Table
+from augkit.seld.score import FILE_FRAMES, Scores, score_events
+from augkit.seld.settings import MISSING_RULES
+from augkit.tables.table import Table
 
 log = logging.getLogger("augkit")
 

@@ -3,17 +3,17 @@
 import csv
 import re
 from array import array
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from itertools import chain, islice, repeat, zip_longest
 from pathlib import Path
 from typing import TextIO
 
 from augkit import limits
 from augkit.errors import DataError
-from augkit.sources.delimited import Record, delimited_records
-from augkit.sources.json_lines import json_records
+from augkit.tables.delimited import Record, delimited_records
+from augkit.tables.json_lines import json_records
+from augkit.tables.table import Table
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson")
 _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
@@ -21,26 +21,6 @@ _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _SAVE_AS_UTF8 = 'save the file as UTF-8 (in a spreadsheet: "CSV UTF-8")'
 _BLOCK_ROWS = 500
 _SHARED_VALUES = 200_000
-
-
-@dataclass(frozen=True)
-class Table:
-    """Columns of text, as typed but for surrounding spaces."""
-
-    #: The file, as messages name it.
-    file: str
-    #: From the header. A column without a name goes by its number, from "1".
-    names: list[str]
-    columns: list[list[str]]
-    #: The line of the file that each row starts on.
-    lines: Sequence[int]
-    has_header: bool
-    #: Empty for JSON Lines.
-    delimiter: str
-
-    def place(self, row: int) -> str:
-        """A row's file and line, for a message."""
-        return f"{self.file} line {self.lines[row]}"
 
 
 def read_table(path: Path, expected: Collection[str] = (), *, most_rows: int | None = None) -> Table:

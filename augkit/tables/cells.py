@@ -7,7 +7,7 @@ import unicodedata
 from contextlib import suppress
 
 from augkit.errors import DataError
-from augkit.sources.table import Table
+from augkit.tables.table import Table
 
 _CLOCK = re.compile(r"(?:(\d+):)?(\d+):(\d+(?:\.\d*)?)")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")

@@ -8,9 +8,10 @@ import numpy as np
 from augkit import limits
 from augkit.errors import DataError, some
 from augkit.events import EVENT
-from augkit.sources.cells import class_name, numbers
-from augkit.sources.table import Table, read_table
-from augkit.sources.words import name_key
+from augkit.tables.cells import class_name, numbers
+from augkit.tables.read import read_table
+from augkit.tables.table import Table
+from augkit.tables.words import name_key
 
 #: In the order of the official scripts, which prediction files rely on.
 DCASE2019_CLASSES = (
