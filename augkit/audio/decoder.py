@@ -1,11 +1,14 @@
 """What every decoder offers."""
 
 from collections.abc import Iterator
+from io import BytesIO, FileIO
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from augkit.errors import DataError
+
+AudioFile = FileIO | BytesIO
 
 
 class Header(NamedTuple):

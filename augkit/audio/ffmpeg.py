@@ -9,7 +9,7 @@ from typing import Any
 import av
 import numpy as np
 
-from augkit.audio.decoder import cut_short
+from augkit.audio.decoder import AudioFile, cut_short
 from augkit.errors import DataError
 
 #: Playlists and other formats that name further files are left out, and no protocol may open anything.
@@ -40,10 +40,11 @@ def _explained(reason: str) -> Iterator[None]:
 class FfmpegDecoder:
     """The file's first audio stream. Its rate and channels are those of the first decoded frame."""
 
-    def __init__(self, file: FileIO, file_bytes: int, chained: bool) -> None:
+    def __init__(self, file: AudioFile, file_bytes: int, chained: bool) -> None:
         self._chained = chained  # Ogg streams joined end to end, each with times of its own.
         file.seek(0)
-        nameless = FileIO(file.fileno(), closefd=False)  # FFmpeg would go by the name before the content.
+        # FFmpeg would go by the name before the content.
+        nameless = FileIO(file.fileno(), closefd=False) if isinstance(file, FileIO) else file
         with _explained("not audio in any known format, or damaged"):
             self._container = av.open(nameless, "r", container_options=_ONLY_THIS_FILE, **_ANY_TAGS)
         try:

@@ -4,10 +4,11 @@ import os
 import stat
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from io import FileIO
+from io import BytesIO, FileIO
 
 from augkit import limits
-from augkit.audio.decoder import Decoder, Header
+from augkit.audio.decoder import AudioFile, Decoder, Header
+from augkit.audio.embedded import container_of, embedded_bytes
 from augkit.audio.ogg import read_ogg_ends
 from augkit.audio.wav import WavDecoder
 from augkit.errors import DataError
@@ -54,21 +55,26 @@ def open_decoder(path: str | os.PathLike) -> Iterator[Decoder]:
 @contextmanager
 def _opened(
     path: str | os.PathLike, status: os.stat_result | None = None
-) -> Iterator[tuple[FileIO, bytes, int]]:
+) -> Iterator[tuple[AudioFile, bytes, int]]:
     """The file, its first bytes and its size."""
     try:
-        status = status or os.stat(path)
+        path, container = os.fspath(path), container_of(path)
+        status = status or os.stat(container)
         if not stat.S_ISREG(status.st_mode):  # Opening a pipe would wait for ever.
             raise DataError("not a regular file")
         if not status.st_size:
             raise DataError("the file is empty")
-        with FileIO(os.fspath(path)) as file:
-            yield file, file.read(512), status.st_size
+        if path == container:
+            with FileIO(path) as file:
+                yield file, file.read(512), status.st_size
+        else:
+            content = embedded_bytes(path, status)
+            yield BytesIO(content), content[:512], len(content)
     except OSError as error:
         raise DataError(f"cannot be read ({error.strerror or error})") from error
 
 
-def _choose_decoder(file: FileIO, head: bytes, file_bytes: int) -> Decoder:
+def _choose_decoder(file: AudioFile, head: bytes, file_bytes: int) -> Decoder:
     mark = head[:4]
     if (
         mark in (b"RIFF", b"RF64")

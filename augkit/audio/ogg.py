@@ -1,10 +1,9 @@
 """The first and the last page of an Ogg file: they give its length, and show whether it is whole."""
 
 import struct
-from io import FileIO
 from typing import NamedTuple
 
-from augkit.audio.decoder import Header
+from augkit.audio.decoder import AudioFile, Header
 from augkit.errors import DataError
 
 _PAGE = struct.Struct("<4sBBqIIIB")
@@ -23,7 +22,7 @@ class OggEnds(NamedTuple):
     header: Header | None
 
 
-def read_ogg_ends(file: FileIO, head: bytes, file_bytes: int) -> OggEnds:
+def read_ogg_ends(file: AudioFile, head: bytes, file_bytes: int) -> OggEnds:
     """Raises `DataError` for a file that was cut short."""
     flags, position, serial = _last_page(file, file_bytes)
     packet = head[_PAGE.size + head[_PAGE.size - 1] :]
@@ -37,7 +36,7 @@ def read_ogg_ends(file: FileIO, head: bytes, file_bytes: int) -> OggEnds:
     return OggEnds(True, Header(rate, channels, position / rate) if plausible else None)
 
 
-def _last_page(file: FileIO, file_bytes: int) -> tuple[int, int, int]:
+def _last_page(file: AudioFile, file_bytes: int) -> tuple[int, int, int]:
     """Its flags, the samples up to its end, and its stream's number."""
     file.seek(max(0, file_bytes - 2 * _MAX_PAGE_BYTES))
     tail = file.read()

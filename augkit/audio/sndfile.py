@@ -8,7 +8,7 @@ from io import FileIO
 import numpy as np
 import soundfile
 
-from augkit.audio.decoder import cut_short
+from augkit.audio.decoder import AudioFile, cut_short
 from augkit.errors import DataError
 
 _EXACT_AS_INT16 = {"PCM_16", "PCM_S8", "PCM_U8", "ULAW", "ALAW"}
@@ -60,11 +60,11 @@ class SndfileDecoder:
         self._sound.close()
 
 
-def open_sndfile(file: FileIO) -> SndfileDecoder | None:
+def open_sndfile(file: AudioFile) -> SndfileDecoder | None:
     """None where libsndfile lacks the format, loses audio in it, or is much slower than FFmpeg."""
     file.seek(0)
     try:
-        sound = _ForwardFile(os.dup(file.fileno()))
+        sound = _ForwardFile(os.dup(file.fileno()) if isinstance(file, FileIO) else file)
     except soundfile.LibsndfileError:
         return None
     # FFmpeg decodes Opus twice as fast, but only at the full rate, and it reorders surround channels.

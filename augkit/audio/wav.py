@@ -3,11 +3,10 @@
 import re
 import struct
 from collections.abc import Iterator
-from io import FileIO
 
 import numpy as np
 
-from augkit.audio.decoder import cut_short
+from augkit.audio.decoder import AudioFile, cut_short
 from augkit.errors import DataError
 
 _PCM, _FLOAT, _EXTENSIBLE = 1, 3, 0xFFFE
@@ -27,7 +26,7 @@ _MAX_CHUNKS = 10_000
 class WavDecoder:
     """Little-endian RIFF and RF64. Use it only where it is `plain`; other encodings are merely checked."""
 
-    def __init__(self, file: FileIO, head: bytes, file_bytes: int) -> None:
+    def __init__(self, file: AudioFile, head: bytes, file_bytes: int) -> None:
         self._file, self._head = file, head
         form, position, long_size = b"", 12, None
         for _ in range(_MAX_CHUNKS):

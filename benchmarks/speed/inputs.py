@@ -1,6 +1,6 @@
 """The benchmark's inputs, cut from real recordings. Each is made when first needed, and kept."""
 
-import shutil
+import os
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -18,10 +18,11 @@ SETS = {
     "short": (12_000, 0.5, 1, 16000, "wav", "PCM_16"),
     "short-tenfold": (120_000, 0.5, 1, 16000, "wav", "PCM_16"),
     "ten": (10, 10, 1, 16000, "wav", "PCM_16"),
-    "ogg": (1000, 10, 1, 44100, "ogg", "VORBIS"),
-    "mp3": (1000, 10, 1, 44100, "mp3", "MPEG_LAYER_III"),
-    "24-bit": (60, 60, 4, 48000, "wav", "PCM_24"),
-    "hours": (4, 3600, 1, 44100, "flac", "PCM_16"),
+    "wav44": (4000, 5, 1, 44100, "wav", "PCM_16"),
+    "24-bit": (1000, 10, 2, 48000, "wav", "PCM_24"),
+    "ogg": (1500, 10, 1, 32000, "ogg", "VORBIS"),
+    "mp3": (1500, 10, 1, 44100, "mp3", "MPEG_LAYER_III"),
+    "flac": (1500, 10, 1, 44100, "flac", "PCM_16"),
 }
 
 
@@ -74,9 +75,8 @@ class Inputs:
     def folder(self, name):
         """Class folders in SINS's proportions."""
         files, (_, seconds, channels, rate, suffix, subtype) = self.files(name), SETS[name]
-        folder, draft = self.scratch / f"{name}-{files}", self.scratch / "draft"
+        folder, draft = self.scratch / f"{name}-{files}", self.scratch / f"{name}-{os.getpid()}.draft"
         if not folder.exists():
-            shutil.rmtree(draft, ignore_errors=True)
             bounds = np.cumsum(list(SINS_COUNTS.values())) / sum(SINS_COUNTS.values())
             for index in range(files):
                 label = list(SINS_COUNTS)[np.searchsorted(bounds, (index + 0.5) / files)]

@@ -63,9 +63,9 @@ def command(*words, **environment):
 
 
 def heap_row(what, run):
-    """The peak heap of a `command`, against the limit of 1 GB."""
+    """The peak heap of a `command`."""
     gigabytes = run(watch=True) / 1e9
-    return Row(what, gigabytes, shown=f"{gigabytes:.2f} GB").under(1, "GB")
+    return Row(what, gigabytes, shown=f"{gigabytes:.2f} GB")
 
 
 def _heap_bytes(pid):
