@@ -18,9 +18,9 @@ _EMBEDDED = re.compile(r"(?is)(.*\.parquet)[/\\]([^/\\]+)[/\\](\d+)(?:[/\\][^/\\
 
 
 def embedded_path(parquet: str, column: str, row: int, name: str = "") -> str:
-    """The path of the clip in one cell of a Parquet file."""
+    """The path of the clip in one cell of a Parquet file. Such paths sort in the order of their rows."""
     base_name = re.split(r"[/\\]", name)[-1]
-    return f"{parquet}/{quote(column, safe=' ')}/{row}" + (f"/{base_name}" if base_name.strip(".") else "")
+    return f"{parquet}/{quote(column, safe=' ')}/{row:07}" + (f"/{base_name}" if base_name.strip(".") else "")
 
 
 def container_of(path: str | os.PathLike) -> str:

@@ -25,7 +25,7 @@ class Row:
         return replace(self, ours=self.ours / count, peers=peers, floor=floor)
 
     def published(self, wanted=True):
-        """The row, marked for docs/benchmarks.md. That page has only the rows that someone would choose by."""
+        """The row, marked as one that users would choose by, which docs/benchmarks.md shows."""
         return replace(self, in_manual=wanted)
 
     def cells(self):
