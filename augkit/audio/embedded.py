@@ -6,21 +6,33 @@ name is optional and only for people.
 
 import os
 import re
+import tempfile
+import threading
 from bisect import bisect_right
-from functools import lru_cache
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache, lru_cache
 from itertools import accumulate
 from typing import Any
 from urllib.parse import quote, unquote
 
-from augkit.errors import DataError, import_extra
+from augkit.errors import AugkitError, DataError, import_extra
 
 _EMBEDDED = re.compile(r"(?is)(.*\.parquet)[/\\]([^/\\]+)[/\\](\d+)(?:[/\\][^/\\]*)?")
+_SPOOL_BYTES = 2**30
+_BATCH_ROWS = 8
+
+#: A file's path, size and time.
+_Version = tuple[str, int, int]
 
 
 def embedded_path(parquet: str, column: str, row: int, name: str = "") -> str:
-    """The path of the clip in one cell of a Parquet file. Such paths sort in the order of their rows."""
+    """The path of the clip in one cell of a Parquet file. Such paths sort in the order of the rows."""
     base_name = re.split(r"[/\\]", name)[-1]
-    return f"{parquet}/{quote(column, safe=' ')}/{row:07}" + (f"/{base_name}" if base_name.strip(".") else "")
+    cell = f"{parquet}/{quote(column, safe=' ')}/{row:06d}"
+    return f"{cell}/{base_name}" if base_name.strip(".") else cell
+        f"/{base_name}" if base_name.strip(".") else ""
+    )
 
 
 def container_of(path: str | os.PathLike) -> str:
@@ -35,37 +47,84 @@ def embedded_bytes(path: str, status: os.stat_result) -> bytes:
     match = _EMBEDDED.fullmatch(path)
     assert match, "only for a path that differs from its container"
     version, column, row = (match[1], status.st_size, status.st_mtime_ns), unquote(match[2]), int(match[3])
-    arrow = import_extra("pyarrow", "parquet")
-    try:
-        layout, bounds = _layout(version)
-        if row >= bounds[-1]:
-            raise DataError(f"the Parquet file has only {bounds[-1]:,} rows")
-        group = bisect_right(bounds, row) - 1
-        if column not in layout.schema.to_arrow_schema().names:
-            raise DataError(f"the Parquet file has no column {column!r}")
-        cell = _row_group(version, column, group)[row - bounds[group]].as_py()
-    except arrow.ArrowException as error:
-        raise DataError(f"the Parquet file is damaged ({error})") from error
-    content = cell.get("bytes") if isinstance(cell, dict) else cell
-    if not content or not isinstance(content, bytes):
+    bounds = _layout(version)[1]
+    if row >= bounds[-1]:
+        raise DataError(f"the Parquet file has only {bounds[-1]:,} rows")
+    group = bisect_right(bounds, row) - 1
+    content = _spool_of(os.getpid()).read(version, column, group, row - bounds[group])
+    if not content:
         raise DataError("its cell in the Parquet file holds no audio")
     return content
 
 
+@contextmanager
+def open_parquet(file: str | os.PathLike, metadata: Any = None) -> Iterator[Any]:
+    """A `pyarrow.parquet.ParquetFile` that reads a page at a time. Its errors give only the reason."""
+    arrow, parquet = import_extra("pyarrow", "parquet"), import_extra("pyarrow.parquet", "parquet")
+    try:
+        with parquet.ParquetFile(file, metadata=metadata, buffer_size=2**20, pre_buffer=False) as opened:
+            yield opened
+    except (arrow.ArrowException, OSError) as error:
+        raise DataError(f"the Parquet file is damaged ({str(error).strip()})") from error
+
+
+class _Spool:
+    """Row groups, unpacked into a temporary file.
+
+    Parquet can only be read from the start of a row group, which may hold gigabytes. Unpacking it once
+    keeps the memory small, and lets its clips be read in any order.
+    """
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._file = tempfile.TemporaryFile()  # noqa: SIM115 (it lasts as long as the process)
+        self._offsets: dict[tuple[_Version, str, int], list[int]] = {}
+
+    def read(self, version: _Version, column: str, group: int, row: int) -> bytes:
+        with self._lock:
+            key = version, column, group
+            if key not in self._offsets:
+                self._offsets[key] = self._unpack(*key)
+            first, last = self._offsets[key][row : row + 2]
+            self._file.seek(first)
+            return self._file.read(last - first)
+
+    def _unpack(self, version: _Version, column: str, group: int) -> list[int]:
+        try:
+            if self._file.seek(0, os.SEEK_END) > _SPOOL_BYTES:
+                self._offsets.clear()
+                self._file.truncate(self._file.seek(0))
+            first = self._file.tell()
+            offsets = list(accumulate(map(self._file.write, _clips(version, column, group)), initial=first))
+            self._file.flush()
+        except OSError as error:
+            raise AugkitError(
+                f"{version[0]} cannot be unpacked into {tempfile.gettempdir()}: {error.strerror}; "
+                "make room there, or set TMPDIR to another folder"
+            ) from error
+        return offsets
+
+
+@cache
+def _spool_of(process: int) -> _Spool:
+    """A forked worker must not share its parent's lock or position in the file."""
+    return _Spool()
+
+
 @lru_cache(maxsize=64)
-def _layout(version: tuple[str, int, int]) -> tuple[Any, list[int]]:
+def _layout(version: _Version) -> tuple[Any, list[int]]:
     """The file's metadata, and the first row of each row group followed by the number of rows."""
-    layout = import_extra("pyarrow.parquet", "parquet").read_metadata(version[0])
-    return layout, [
-        0,
-        *accumulate(layout.row_group(group).num_rows for group in range(layout.num_row_groups)),
-    ]
+    with open_parquet(version[0]) as file:
+        sizes = (file.metadata.row_group(group).num_rows for group in range(file.num_row_groups))
+        return file.metadata, [0, *accumulate(sizes)]
 
 
-@lru_cache(maxsize=1)
-def _row_group(version: tuple[str, int, int], column: str, group: int) -> Any:
-    """Parquet is read a row group at a time. The last is kept, because clips are mostly read in order."""
-    parquet = import_extra("pyarrow.parquet", "parquet")
-    # Without threads, which a forked worker would have lost.
-    with parquet.ParquetFile(version[0], metadata=_layout(version)[0], pre_buffer=False) as file:
-        return file.read_row_group(group, [column], use_threads=False).column(0)
+def _clips(version: _Version, column: str, group: int) -> Iterator[bytes]:
+    with open_parquet(version[0], _layout(version)[0]) as file:
+        if column not in file.schema_arrow.names:
+            raise DataError(f"the Parquet file has no column {column!r}")
+        # Without threads, which a forked worker would have lost.
+        for batch in file.iter_batches(_BATCH_ROWS, [group], [column], use_threads=False):
+            for cell in batch.column(0).to_pylist():
+                content = cell.get("bytes") if isinstance(cell, dict) else cell
+                yield content if isinstance(content, bytes) else b""
