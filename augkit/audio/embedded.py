@@ -31,8 +31,6 @@ def embedded_path(parquet: str, column: str, row: int, name: str = "") -> str:
     base_name = re.split(r"[/\\]", name)[-1]
     cell = f"{parquet}/{quote(column, safe=' ')}/{row:06d}"
     return f"{cell}/{base_name}" if base_name.strip(".") else cell
-        f"/{base_name}" if base_name.strip(".") else ""
-    )
 
 
 def container_of(path: str | os.PathLike) -> str:
