@@ -3,14 +3,12 @@ import pytest
 
 from tests.augmentation.sounds import RATE, run, share_of_energy_inside_events, strongest_hz, tone
 
-pytest.importorskip("python_stretch")
-
 
 @pytest.mark.parametrize("seed", range(4))
 def test_the_pitch_changes_and_the_length_stays(seed):
     child, drawn = run("pitch:min_semitones=-12,max_semitones=12", tone(1000), seed)
     assert child.shape == (1, RATE)
-    assert 12 * np.log2(strongest_hz(child[0]) / 1000) == pytest.approx(drawn["semitones"], abs=0.2)
+    assert 12 * np.log2(strongest_hz(child[0]) / 1000) == pytest.approx(drawn["semitones"], abs=0.02)
 
 
 def test_events_stay_where_the_sound_is():

@@ -3,8 +3,6 @@ import pytest
 
 from tests.augmentation.sounds import RATE, hiss, run, share_of_energy_inside_events, strongest_hz, tone
 
-pytest.importorskip("python_stretch")
-
 
 @pytest.mark.parametrize("rate", [0.4, 0.8, 1.25])
 def test_the_length_changes_and_the_pitch_stays(rate):
@@ -12,7 +10,7 @@ def test_the_length_changes_and_the_pitch_stays(rate):
     parent = np.stack([tone(440), tone(1000)], axis=1).T
     child, _ = run(method, parent)
     assert child.shape == (2, round(RATE / rate))
-    assert [strongest_hz(channel) for channel in child] == pytest.approx([440, 1000], rel=0.02)
+    assert [strongest_hz(channel) for channel in child] == pytest.approx([440, 1000], abs=0.2)
     assert np.array_equal(child, run(method, parent)[0])
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from augkit.augmentation.method import Draws, Sound
 from augkit.augmentation.methods.waveform.additive import AdditiveMethod
+from augkit.kernels.waveform import fill_normal
 from augkit.options import option
 
 #: Power falls as frequency to the minus this.
@@ -28,14 +29,19 @@ class Noise(AdditiveMethod):
         return {**super().draw(rng, sound), "seed": int(rng.integers(2**53))}
 
     def noise(self, sound: Sound, drawn: Draws) -> np.ndarray:
-        rng = np.random.default_rng(int(drawn["seed"]))
         if self.color == "white":
-            return rng.standard_normal(sound.samples.shape, np.float32)
+            return _white(int(drawn["seed"]), *sound.samples.shape)
         from scipy import fft  # Only here: white noise need not wait for the import.
 
         channels, length = sound.samples.shape
         size = fft.next_fast_len(length, real=True)
         hz = np.maximum(fft.rfftfreq(size, 1 / sound.sample_rate), _LOWEST_HZ).astype(np.float32)
-        spectrum = rng.standard_normal((channels, 2 * len(hz)), np.float32).view(np.complex64)
+        spectrum = _white(int(drawn["seed"]), channels, 2 * len(hz)).view(np.complex64)
         spectrum *= hz ** (-_EXPONENTS[self.color] / 2)
         return np.ascontiguousarray(fft.irfft(spectrum, size)[:, :length])
+
+
+def _white(seed: int, channels: int, length: int) -> np.ndarray:
+    pairs = np.empty((2, -(-channels * length // 2)), np.float32)
+    fill_normal(seed, *pairs)
+    return pairs.ravel()[: channels * length].reshape(channels, length)
