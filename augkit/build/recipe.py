@@ -39,7 +39,7 @@ class Recipe:
     def stored_in(cls, manifest: Manifest) -> Self:
         return cls(
             Path(manifest["source"]["root"]),
-            FeatureSettings(**manifest["settings"]["features"]),
+            FeatureSettings.stored(manifest["settings"]["features"]),
             RowSettings(**manifest["settings"]["rows"]),
             manifest["kinds"].count("level"),
             tuple(manifest["classes"]),

@@ -1,7 +1,6 @@
 """The array functions: `log_mel`, and `extract_features` for every kind of feature."""
 
 import warnings
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
@@ -11,7 +10,7 @@ from numpy.typing import ArrayLike
 from augkit import limits
 from augkit.errors import UsageError, require_known
 from augkit.frontend.extractor import Extractor, check_out
-from augkit.frontend.settings import FeatureSettings
+from augkit.frontend.settings import FeatureKeywords, FeatureSettings
 from augkit.options import names_of
 
 
@@ -104,22 +103,16 @@ def extract_features(
     return _extract(extractor, samples, samples.shape[:-2] + extractor.shape(*samples.shape[-2:]), out)
 
 
-@dataclass(frozen=True, kw_only=True)
-class _Keywords(FeatureSettings):
-    def spell(self, name: str) -> str:
-        return name
-
-
 def _extractor(**settings: Any) -> Extractor:
     try:
         return _kept_extractor(**settings)
     except TypeError:  # A list or an array cannot be a key of the cache.
-        return _kept_extractor(**_Keywords(**settings).values())
+        return _kept_extractor(**FeatureKeywords(**settings).values())
 
 
 @lru_cache(maxsize=32, typed=True)
 def _kept_extractor(**settings: Any) -> Extractor:
-    extractor = Extractor(_Keywords(**settings))
+    extractor = Extractor(FeatureKeywords(**settings))
     if extractor.empty_bands:
         warnings.warn(
             f"{extractor.empty_bands} mel bands hold no FFT bin and stay at the floor; "

@@ -14,9 +14,10 @@ from augkit.kernels.lanes import LANES
 _FLOOR_POWER = np.float32(10 ** (FLOOR_DB / 10))
 
 
-def mel_levels(spectra: np.ndarray, filters: MelFilters, out: np.ndarray) -> None:
-    """Each channel's mel bands in dB."""
-    _to_decibels(_bands(_power(spectra), filters), out)
+def mel_levels(spectra: np.ndarray, filters: MelFilters, magnitude: bool, out: np.ndarray) -> None:
+    """Each channel's mel bands in dB, as sums of magnitudes or of powers."""
+    power = _power(spectra)
+    _to_decibels(_bands(np.sqrt(power), filters) ** 2 if magnitude else _bands(power, filters), out)
 
 
 def levels_and_phases(spectra: np.ndarray, out: np.ndarray) -> None:

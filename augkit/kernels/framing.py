@@ -9,8 +9,21 @@ from numba import types
 from numba.core import cgutils
 
 from augkit.kernels.jit import helper, intrinsic
-from augkit.kernels.lanes import LANES, VECTOR, locate, read, shuffle, splat, store, transposed, write
+from augkit.kernels.lanes import (
+    LANES,
+    VECTOR,
+    load,
+    load_splat,
+    locate,
+    read,
+    shuffle,
+    splat,
+    store,
+    transposed,
+    write,
+)
 
+EMPHASIS = 0.97
 #: The samples that are read where they lie, by their size in bytes: int16, float32 and float64.
 _SAMPLE_TYPES = {2: ir.IntType(16), 4: ir.FloatType(), 8: ir.DoubleType()}
 
@@ -60,20 +73,51 @@ def _copy_vectors(typing: Any, address: Any, size: Any, stride: Any, count: Any,
 
 @helper(_nrt=False)
 def copy_samples(
-    address: int, size: int, stride: int, length: int, first: int, count: int, out: np.ndarray, at: int
+    address: int,
+    size: int,
+    stride: int,
+    length: int,
+    mirror: int,
+    first: int,
+    count: int,
+    out: np.ndarray,
+    at: int,
 ) -> None:
-    """`count` samples from `first` on into `out[at:]`, with zeros outside 0..length. May spill LANES - 1."""
+    """`count` samples from `first` on into `out[at:]`. May spill LANES - 1.
+
+    Outside 0..length there are zeros. With `mirror`, the first that many samples are reflected at both ends.
+    """
     index, end = first, first + count
     while index < end:
-        if 0 <= index < length:
+        source = (
+            index if not mirror or 0 <= index < mirror else -index if index < 0 else 2 * mirror - 2 - index
+        )
+        if 0 <= source < length:
             vectors = (length - index if length < end + LANES else end + LANES - 1 - index) // LANES
-            # The last few samples go one at a time, each filling a vector that the next overwrites.
+            vectors *= source == index
+            # The last few samples and mirrored ones go one at a time, each filling a vector that the next
+            # overwrites.
             step = stride if vectors else 0
-            _copy_vectors(address + index * stride, size, step, vectors or 1, out, at + index - first)
+            _copy_vectors(address + source * stride, size, step, vectors or 1, out, at + index - first)
             index += vectors * LANES or 1
         else:
             store(out, at + index - first, splat(0.0))
-            index += -index if -LANES < index < 0 else LANES
+            near_mirror = mirror and source >= 0 and not 0 <= index < mirror - LANES
+            index += 1 if near_mirror else -index if -LANES < index < 0 else LANES
+
+
+@helper(_nrt=False)
+def emphasise_frames(work: np.ndarray, at: int, window: np.ndarray) -> None:
+    """Kaldi's steps on the transposed frames at `work[at:]`: remove the mean, pre-emphasise and window."""
+    total = splat(0.0)
+    for n in range(len(window)):
+        total = total + load(work, at + n * LANES)
+    mean = total * splat(1 / len(window))
+    previous = load(work, at) - mean
+    for n in range(len(window)):
+        sample = load(work, at + n * LANES) - mean
+        store(work, at + n * LANES, (sample - previous * splat(EMPHASIS)) * load_splat(window, n))
+        previous = sample
 
 
 @intrinsic

@@ -150,6 +150,19 @@ def store_first(typing: Any, array: Any, index: Any, count: Any, vector: Any) ->
 
 
 @intrinsic
+def square_root(typing: Any, vector: Any) -> Any:
+    """The square root of each lane."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        kind = ir.FunctionType(VECTOR, [VECTOR])
+        return builder.call(
+            cgutils.get_or_insert_function(builder.module, kind, f"llvm.sqrt.v{LANES}f32"), values
+        )
+
+    return lanes(lanes), emit
+
+
+@intrinsic
 def any_nonzero(typing: Any, vector: Any) -> Any:
     """Whether a lane is not zero. NaN counts."""
 

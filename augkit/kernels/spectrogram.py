@@ -3,9 +3,19 @@
 import numpy as np
 
 from augkit.kernels.fft import POINT, fft_pass
-from augkit.kernels.framing import copy_samples, transpose_frames
+from augkit.kernels.framing import EMPHASIS, copy_samples, emphasise_frames, transpose_frames
 from augkit.kernels.jit import kernel
-from augkit.kernels.lanes import LANES, any_nonzero, decibels, load, load_splat, splat, store, store_first
+from augkit.kernels.lanes import (
+    LANES,
+    any_nonzero,
+    decibels,
+    load,
+    load_splat,
+    splat,
+    square_root,
+    store,
+    store_first,
+)
 
 
 def work_size(n_fft: int) -> int:
@@ -20,15 +30,19 @@ def spectrogram(
     channel_stride: int,
     stride: int,
     length: int,
+    mirror: int,
+    emphasis: bool,
     start: int,
     hop: int,
     window: np.ndarray,
+    late_window: np.ndarray,
     passes: np.ndarray,
     twiddles: np.ndarray,
     places: np.ndarray,
     turns: np.ndarray,
     edges: np.ndarray,
     slopes: np.ndarray,
+    magnitude: bool,
     floor: float,
     work: np.ndarray,
     out: np.ndarray,
@@ -39,6 +53,9 @@ def spectrogram(
     mel bands in dB, or without `edges` the real parts of all bins followed by their imaginary parts.
     `window` is halved and padded to whole vectors. `passes`, `twiddles` and `places` plan an FFT of half the
     frame's length, which takes even samples as real parts and odd ones as imaginary parts.
+
+    `mirror` is as for `copy_samples`. `emphasis` filters the samples first, which reads one more than
+    `length`. With a `late_window`, `window` only cuts the frames out, and `emphasise_frames` follows.
     """
     channels, rows, frames = out.shape
     half = len(places) - 1
@@ -59,7 +76,15 @@ def spectrogram(
             for lane in range(1 if pitch == hop else LANES):
                 first = start + (frame + lane) * hop
                 source = address + channel * channel_stride
-                copy_samples(source, size, stride, length, first, run, work, spare + lane * pitch)
+                target = spare + lane * pitch
+                copy_samples(
+                    source + emphasis * stride, size, stride, length, mirror, first, run, work, target
+                )
+                if emphasis:
+                    copy_samples(source, size, stride, length, mirror, first, run, work, points)
+                    for n in range(0, run, LANES):
+                        earlier = load(work, points + n) * splat(EMPHASIS)
+                        store(work, target + n, load(work, target + n) - earlier)
 
             n = 0
             while n < span and not any_nonzero(load(work, spare + n)):
@@ -71,6 +96,8 @@ def spectrogram(
 
             for n in range(0, len(window), LANES):
                 transpose_frames(work, spare, pitch, window, n, points + n * LANES)
+            if len(late_window):
+                emphasise_frames(work, points, late_window)
             for p in range(len(passes)):
                 first, end = points + passes[p, 1] * POINT, points + passes[p, 2] * POINT
                 fft_pass(work, passes[p, 0], first, end, passes[p, 3] * POINT, twiddles, passes[p, 4])
@@ -94,6 +121,10 @@ def spectrogram(
                     store_first(out, corner + (half + 1 + k) * frames, count, low_im)
                     store_first(out, corner + (2 * half + 1 - k) * frames, count, high_im)
 
+            if magnitude:
+                for k in range(half + 1):
+                    store(work, spare + k * LANES, square_root(load(work, spare + k * LANES)))
+
             # The bins between two edges lie on one band's rising slope and the last band's falling one.
             rising = zero
             for band in range(len(edges) - 1):
@@ -103,6 +134,8 @@ def spectrogram(
                     rising = rising + value * load_splat(slopes, 2 * k)
                     power = power + value * load_splat(slopes, 2 * k + 1)
                 if band:
+                    if magnitude:
+                        power = power * power
                     check = check + power * zero
                     store_first(out, corner + (band - 1) * frames, count, decibels(power, floor))
     return not any_nonzero(check)

@@ -10,6 +10,7 @@ import numpy as np
 from augkit.augmentation.chain import parse_methods
 from augkit.augmentation.mixup import Mixing, draw_mixing, soft_targets
 from augkit.errors import DataError, UsageError, some, unknown_name
+from augkit.frontend.normalization import Normalization
 from augkit.loader.batching import Epoch
 from augkit.loader.examples import Examples
 from augkit.loader.fresh import FreshAugmenter, Loaded, RowSource
@@ -18,7 +19,6 @@ from augkit.planning.rows import role_of, sibling
 from augkit.ragged import Ragged
 from augkit.seld.targets import Targets, frame_targets
 from augkit.store.manifest import Manifest, layout_of, read_manifest, read_rows, store_of
-from augkit.store.normalization import Normalization
 from augkit.store.table import COLUMNS, own_column
 
 

@@ -9,10 +9,10 @@ from augkit.augmentation.chain import Chain
 from augkit.augmentation.method import Batch, Layout
 from augkit.augmentation.randomness import key_of, keyed_uniform, subkeys
 from augkit.events import EVENT, cut_events, labels_of
+from augkit.frontend.normalization import Normalization
 from augkit.planning.new_rows import child_labels
 from augkit.ragged import Ragged
 from augkit.recycling import recycled
-from augkit.store.normalization import Normalization
 from augkit.store.store import FeatureStore
 from augkit.store.table import RowTable
 

@@ -13,10 +13,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from augkit.augmentation.mixup import Mixing
+from augkit.frontend.normalization import Normalization
 from augkit.kernels.storage import gather_rows
 from augkit.recycling import recycled
 from augkit.store.container import FEATURES_OFFSET
-from augkit.store.normalization import Normalization
 from augkit.store.table import damaged_shard
 from augkit.store.writer import RowFormat
 

@@ -41,7 +41,9 @@ def build_set(
         "windows": "first",
         "dtype": "float16",
     }
-    job |= {name: getattr(recipe, name) for name in ("sample_rate", "n_mels", "fold", "spatial")}
+    job |= {name: getattr(recipe, name) for name in ("sample_rate", "fold", "spatial")}
+    if features != "stft":
+        job["n_mels"] = recipe.n_mels
     if copies and methods:
         expand(source, out, copies=copies, method=list(methods), **job)
     else:
