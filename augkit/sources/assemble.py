@@ -14,11 +14,12 @@ from augkit.sources.catalog import Catalog, Clip
 from augkit.sources.columns import find_column, is_none
 from augkit.sources.pattern import pattern_columns, pattern_gives
 from augkit.sources.repeats import each_once, with_events
-from augkit.sources.rows import Reading, Rows, left_out, printable, report
+from augkit.sources.rows import Reading, Rows, printable, report
 from augkit.sources.settings import SourceSettings
-from augkit.sources.splits import flagged_splits, read_folds, read_splits, split_names
-from augkit.tables.cells import label_sets, one_spelling
-from augkit.tables.words import name_key
+from augkit.sources.split_names import split_names
+from augkit.sources.splits import flagged_splits, read_folds, read_splits
+from augkit.tables.cells import label_sets
+from augkit.tables.words import name_key, one_spelling
 
 _FORMULA_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])")
 _LIKELY_GROUP = re.compile(r"(speaker|spk|subject|participant|patient|individual|session|site)(id|name)?")
@@ -67,6 +68,7 @@ def assemble(reading: Reading, settings: SourceSettings, *, labelled: bool) -> C
         kind if classes else "none",
         settings.spatial,
         missing=sorted(reading.missing),
+        left_out=reading.left_out,
         notices=reading.notices,
     )
 
@@ -99,7 +101,7 @@ def _drop_unlisted(reading: Reading, settings: SourceSettings) -> None:
         rows.splits = []
     if not all(rows.splits):
         unlisted = sorted({path for path, splits in zip(rows.paths, rows.splits, strict=True) if not splits})
-        reading.notices += left_out("no official fold lists them", unlisted)
+        reading.leave_out("no official fold lists them", unlisted)
         reading.rows = rows.where(rows.splits)
 
 

@@ -47,5 +47,11 @@ class Catalog:
     duration: float | None = None
     #: Files that the labels name but that do not exist, as (path, reason with the table's line).
     missing: list[tuple[str, str]] = field(default_factory=list)
+    #: For each reason, the other files and table rows that give no clip.
+    left_out: dict[str, list[str]] = field(default_factory=dict)
+    #: Where the groups come from, such as "the column 'speaker'". Empty if each file is its own group.
+    groups_from: str = ""
+    #: If the source may have groups but does not say which: the error for a job that would make a split.
+    group_doubt: str = ""
     #: Things the user should know, such as repeated rows or files that were not taken as audio.
     notices: list[str] = field(default_factory=list)

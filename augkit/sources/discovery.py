@@ -9,7 +9,7 @@ from augkit.sources.columns import header_names, usual_columns
 from augkit.sources.layouts import AUDIOFOLDER, LAYOUTS, Home, Layout, layout_of
 from augkit.sources.selections import pair_with_audio, selection_format
 from augkit.sources.settings import SourceSettings
-from augkit.sources.splits import split_names
+from augkit.sources.split_names import split_names
 from augkit.tables.read import TABLE_SUFFIXES, read_table
 from augkit.tables.table import Table
 from augkit.tables.words import name_key

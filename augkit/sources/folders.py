@@ -1,18 +1,22 @@
 """Class folders, by themselves under train, val and test, or under fold1, fold2 and so on."""
 
+import os
 import re
+from itertools import chain
 from pathlib import Path
 
 from augkit.audio.files import AUDIO_SUFFIX, Tree
 from augkit.errors import DataError, some
 from augkit.notices import Notice
-from augkit.sources.rows import Reading, Rows, left_out, printable, report
-from augkit.sources.splits import split_names
-from augkit.tables.cells import class_name
+from augkit.sources.discovery import has_class_folders
+from augkit.sources.rows import Reading, Rows, printable, report
+from augkit.sources.settings import SourceSettings
+from augkit.sources.split_names import split_names
 from augkit.tables.read import read_table
+from augkit.tables.words import normal_name
 
 
-def read_folders(root: Path, tree: Tree, *, need_labels: bool) -> Reading:
+def read_folders(root: Path, tree: Tree, settings: SourceSettings, *, need_labels: bool) -> Reading:
     """Label each clip by its folder. Clips outside any class folder are left out if `need_labels`."""
     audio = [path for path in tree.clips if AUDIO_SUFFIX.search(path)] or tree.clips
     top = _wrapper(audio)
@@ -27,7 +31,7 @@ def read_folders(root: Path, tree: Tree, *, need_labels: bool) -> Reading:
     inside = {
         folder: names for folder, names in parts.items() if not splits or (names and names[0] in splits)
     }
-    labels = {folder: tuple(map(class_name, names[depth : depth + 1])) for folder, names in inside.items()}
+    labels = {folder: tuple(map(normal_name, names[depth : depth + 1])) for folder, names in inside.items()}
 
     column = "split" if split_names(splits) else "fold"
     rows = Rows([], [], {column: []} if splits else {})
@@ -65,7 +69,7 @@ def read_folders(root: Path, tree: Tree, *, need_labels: bool) -> Reading:
     layout += f" with {', '.join(lists)}" if lists else ""
     reading = Reading(root, layout + (f" in {printable(top)}" if top else ""), rows)
     reading.empty_classes = [name for folder in tree.empty_folders for name in labels.get(folder, ())]
-    reading.notices += left_out("they lie in no class folder", outside)
+    reading.leave_out("they lie in no class folder", outside)
     reading.notices += report("not taken as audio", [file for file in tree.sidecars if file not in lists])
     reading.notices += report(
         "links not followed, as they lead to a folder already read", tree.repeated_folders
@@ -77,6 +81,25 @@ def read_folders(root: Path, tree: Tree, *, need_labels: bool) -> Reading:
         )
         reading.notices.append(Notice(text, "one-class"))
     return reading
+
+
+def leave_out_unnamed(reading: Reading, root: Path, tree: Tree, *, guessed: bool = False) -> None:
+    """Name the audio under `root` that its label files leave out.
+
+    If it was only `guessed` that those files hold the labels, they must name most of it.
+    """
+    named = {*reading.rows.paths, *chain.from_iterable(reading.left_out.values())}
+    if reading.root != root:
+        named = {Path(os.path.relpath(reading.root / path, root)).as_posix() for path in named}
+    unnamed = [path for path in tree.clips if path not in named and AUDIO_SUFFIX.search(path)]
+    count = len(set(reading.rows.paths))
+    if guessed and reading.root == root and len(unnamed) > count and has_class_folders(tree):
+        kind = "selections" if reading.rows_add_up and reading.rows.starts else "table"
+        raise DataError(
+            f"{root} has both folders and {reading.layout}, which labels only {count:,} of "
+            f"its {count + len(unnamed):,} audio files; pass --layout folders or --layout {kind}"
+        )
+    reading.leave_out("the labels do not name them", unnamed)
 
 
 def _wrapper(paths: list[str]) -> str:

@@ -23,10 +23,10 @@ from augkit.sources.locate import audio_folder, keep_found, locate, rebase
 from augkit.sources.pattern import pattern_columns
 from augkit.sources.rows import Reading, Rows, join_rows
 from augkit.sources.settings import SourceSettings
-from augkit.tables.cells import class_name, find_separator, label_sets, numbers
+from augkit.tables.cells import find_separator, label_sets, numbers
 from augkit.tables.read import read_table
 from augkit.tables.table import Table
-from augkit.tables.words import name_key
+from augkit.tables.words import name_key, normal_name
 
 
 def read_tables(
@@ -122,7 +122,7 @@ def _table_rows(
 def _labels(table: Table, column: int, settings: SourceSettings, notices: list[str]) -> list[tuple[str, ...]]:
     cells, name = table.columns[column], table.names[column]
     if settings.label_kind == "class":
-        whole = {cell: (class_name(cell),) if cell else () for cell in set(cells)}
+        whole = {cell: (normal_name(cell),) if cell else () for cell in set(cells)}
         return list(map(whole.__getitem__, cells))
     several = settings.label_kind == "multi" or name_key(name) in PLURAL_LABELS
     separator = find_separator(cells, several=several)

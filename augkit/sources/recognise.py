@@ -10,12 +10,13 @@ from augkit.seld.labels import event_names
 from augkit.sources import discovery
 from augkit.sources.assemble import assemble
 from augkit.sources.catalog import Catalog
-from augkit.sources.folders import read_folders
+from augkit.sources.folders import leave_out_unnamed, read_folders
 from augkit.sources.label_tables import read_tables
 from augkit.sources.layouts import LAYOUTS, Home, Layout, layout_of
 from augkit.sources.locate import audio_folder, rebase
+from augkit.sources.named_sets import read_named_set
 from augkit.sources.pattern import pattern_gives, require_spelt_right
-from augkit.sources.rows import Reading, Rows, left_out, printable, report
+from augkit.sources.rows import Reading, Rows, printable, report
 from augkit.sources.seld_sets import find_seld_set, read_seld_set
 from augkit.sources.selections import pair_with_audio, read_selections, selection_format
 from augkit.sources.settings import SourceSettings
@@ -96,6 +97,7 @@ class _Reader:
                 reading = self._tables(top, *known)
                 if reading.root == top != root:
                     reading.root = rebase([reading.rows], [top], root)
+                leave_out_unnamed(reading, root, walk(root, self.skip))
                 return reading
 
         tree = walk(root, self.skip)
@@ -110,12 +112,13 @@ class _Reader:
             pairs := discovery.selections_in(root, tree, clips, settings)
         ):
             reading = read_selections(root, folder, pairs, settings)
+        elif named := not wanted and read_named_set(root, tree, settings, need_labels=self.need_labels):
+            return named
         elif tables and (wanted or settings.label_column or not discovery.has_class_folders(tree)):
             reading = self._tables(root, *discovery.homes_of(root, tables))
         else:
             return self._class_folders(root, tree, wanted, list(tables))
-        if reading.root == root:
-            self._account_for_audio(reading, tree, chosen=bool(wanted or settings.label_column))
+        leave_out_unnamed(reading, root, tree, guessed=not (wanted or settings.label_column))
         return reading
 
     def _tables(self, root: Path, homes: list[Home], layout: Layout) -> Reading:
@@ -135,18 +138,6 @@ class _Reader:
         if not tree.clips:
             hint = f" (it has {printable(some(tree.sidecars, 3))})" if tree.sidecars else ""
             raise DataError(f"no audio found in {root}{hint}; name a folder of class folders or a label file")
-        reading = read_folders(root, tree, need_labels=self.need_labels)
+        reading = read_folders(root, tree, self.settings, need_labels=self.need_labels)
         reading.notices += report("tables not used; to take labels from one, pass --label-column", tables)
         return reading
-
-    def _account_for_audio(self, reading: Reading, tree: Tree, *, chosen: bool) -> None:
-        """Name the folder's audio that its label files leave out."""
-        named = set(reading.rows.paths)
-        unnamed = [path for path in tree.clips if path not in named and AUDIO_SUFFIX.search(path)]
-        if len(unnamed) > len(named) and not chosen and discovery.has_class_folders(tree):
-            kind = "selections" if reading.rows_add_up and reading.rows.starts else "table"
-            raise DataError(
-                f"{reading.root} has both folders and {reading.layout}, which labels only {len(named):,} of "
-                f"its {len(named) + len(unnamed):,} audio files; pass --layout folders or --layout {kind}"
-            )
-        reading.notices += left_out("the labels do not name them", unnamed)

@@ -75,17 +75,28 @@ class Reading:
     group_column: str | None = None
     empty_classes: Sequence[str] = ()
     missing: list[tuple[str, str]] = field(default_factory=list)
+    left_out: dict[str, list[str]] = field(default_factory=dict)
     notices: list[str] = field(default_factory=list)
+
+    def leave_out(self, reason: str, names: Sequence[str]) -> None:
+        """Record files or table rows that give no clip. `reason` completes "left out, as ..."."""
+        if names:
+            self.left_out.setdefault(reason, []).extend(map(printable, names))
+            self.notices += report(f"left out, as {reason}", names, "left-out")
+
+    def keep(self, wanted: Sequence[object], reason: str) -> None:
+        """Keep the rows for which `wanted` is true, and leave out the files of the others."""
+        if not all(wanted):
+            paths = self.rows.paths
+            self.leave_out(
+                reason, sorted({path for path, kept in zip(paths, wanted, strict=True) if not kept})
+            )
+            self.rows = self.rows.where(wanted)
 
 
 def report(what: str, names: Sequence[str], topic: Topic = "") -> list[str]:
     """A notice that counts `names` and shows the first few, or no notice if there are none."""
     return [Notice(f"{what} ({len(names):,}): {printable(some(names))}", topic)] if names else []
-
-
-def left_out(reason: str, names: Sequence[str]) -> list[str]:
-    """A `report` on files or rows that give no clip."""
-    return report(f"left out, as {reason}", names, "left-out")
 
 
 def printable(path: str) -> str:

@@ -19,7 +19,7 @@ from augkit.sources.assemble import assemble
 from augkit.sources.catalog import Catalog
 from augkit.sources.locate import audio_folder, rebase
 from augkit.sources.pattern import pattern_columns
-from augkit.sources.rows import Reading, Rows, left_out
+from augkit.sources.rows import Reading, Rows
 from augkit.sources.settings import SourceSettings
 from augkit.tables.table import Table
 
@@ -76,7 +76,7 @@ def read_seld_set(top: Path, source: Path, settings: SourceSettings, *, labelled
         for stem in sorted(chosen - audio.keys())
     ]
     unlabelled = [audio[stem] for stem in sorted(chosen - labels.keys())]
-    reading.notices += left_out("they have no label file", unlabelled)
+    reading.leave_out("they have no label file", unlabelled)
 
     by_path = dict(zip(rows.paths, events, strict=True))
     catalog = assemble(reading, replace(settings, spatial=spatial, label_kind=None), labelled=False)

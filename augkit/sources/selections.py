@@ -11,7 +11,7 @@ from augkit.audio.files import AUDIO_SUFFIX, name_of, shared_parts, stem_of
 from augkit.errors import DataError, some
 from augkit.sources.columns import find_column, header_names, no_column, usual_columns
 from augkit.sources.locate import keep_found, locate, rebase
-from augkit.sources.rows import Reading, Rows, join_rows, left_out, report
+from augkit.sources.rows import Reading, Rows, join_rows, report
 from augkit.sources.settings import SourceSettings
 from augkit.tables.cells import label_sets, numbers
 from augkit.tables.read import read_table
@@ -106,7 +106,7 @@ def read_selections(
     reading.root = rebase(parts, [folder] * len(parts), root)
     reading.rows = join_rows(parts)
     reading.layout = f"{' and '.join(sorted(formats))} selections"
-    reading.notices += left_out("they have no label or no length", passed_over)
+    reading.leave_out("they have no label or no length", passed_over)
     reading.notices += report("not Audacity or Raven labels", others)
     return reading
 

@@ -1,27 +1,15 @@
 """Reads the splits and folds that a source gives. Making new ones is the planner's job."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 
 from augkit import limits
 from augkit.errors import DataError, some
+from augkit.sources.split_names import split_names
 from augkit.tables.words import name_key
 
-_SPLIT = re.compile(
-    r"(?:audio)?(?:(?P<train>train(?:ing)?)|(?P<val>val|valid|validate|validation)"
-    r"|(?P<test>test(?:ing)?|eval|evaluate|evaluation|holdout|heldout)|(?P<dev>dev|devel|development))"
-    r"(?:set|data|split|audio|files|labels)?"
-)
 _YES, _NO = {"1", "1.0", "true", "yes", "y", "x"}, {"0", "0.0", "false", "no", "n", ""}
 _FOLD = re.compile(r"(?:fold(?:-|[ _]*))?(?:(-?\d+)(?:[.,]0*)?|(.*))", re.IGNORECASE | re.DOTALL)
-
-
-def split_names(spellings: Iterable[str]) -> dict[str, str]:
-    """ "train", "val" or "test" for those of `spellings` that mean one of them."""
-    found = {text: str(match.lastgroup) for text in spellings if (match := _SPLIT.fullmatch(name_key(text)))}
-    # A development set is for validation beside a training set, and is the training set otherwise.
-    dev = "val" if "train" in found.values() else "train"
-    return {text: dev if split == "dev" else split for text, split in found.items()}
 
 
 def read_splits(cells: list[str], place: Callable[[int], str]) -> list[tuple[str, ...]]:

@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from augkit.errors import DataError
 from augkit.tables.table import Table
+from augkit.tables.words import normal_name
 
 _CLOCK = re.compile(r"(?:(\d+):)?(\d+):(\d+(?:\.\d*)?)")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
@@ -55,18 +56,6 @@ def _typed_number(cell: str) -> float:
         return math.nan
 
 
-def class_name(text: str) -> str:
-    """A label as typed. macOS spells the ü of a folder's name as two characters; that is the same class."""
-    return unicodedata.normalize("NFC", text.strip())
-
-
-def one_spelling(cells: list[str]) -> list[str]:
-    """Cells that differ only in letter case, spelt alike: "Ann" and "ann" as two groups would be a leak."""
-    distinct = set(cells)
-    first = {cell.casefold(): cell for cell in sorted(distinct, reverse=True)}
-    return cells if len(first) == len(distinct) else [first[cell.casefold()] for cell in cells]
-
-
 def label_sets(cells: list[str], separator: str | None = None) -> list[tuple[str, ...]]:
     """Each cell's labels. A JSON or Python list holds several, and so does text with `separator` in it."""
     parsed = {cell: _labels(cell, separator) for cell in set(cells)}
@@ -95,4 +84,4 @@ def _labels(cell: str, separator: str | None) -> tuple[str, ...]:
             ValueError, SyntaxError, TypeError, RecursionError, MemoryError
         ):  # "[noise]" is a label
             parts = [str(part) for part in ast.literal_eval(cell)]
-    return tuple(dict.fromkeys(filter(None, map(class_name, parts))))
+    return tuple(dict.fromkeys(filter(None, map(normal_name, parts))))
