@@ -8,10 +8,10 @@ import numpy as np
 from augkit import limits
 from augkit.errors import DataError, some
 from augkit.events import EVENT
-from augkit.tables.cells import class_name, numbers
+from augkit.tables.cells import numbers
 from augkit.tables.read import read_table
 from augkit.tables.table import Table
-from augkit.tables.words import name_key
+from augkit.tables.words import name_key, normal_name
 
 #: In the order of the official scripts, which prediction files rely on.
 DCASE2019_CLASSES = (
@@ -64,7 +64,7 @@ def event_names(table: Table) -> list[str] | None:
     """Each row's class name, or None if the table holds frames."""
     keys = list(map(name_key, table.names))
     return (
-        list(map(class_name, table.columns[keys.index(_EVENT_KEYS[0])])) if _EVENT_KEYS[0] in keys else None
+        list(map(normal_name, table.columns[keys.index(_EVENT_KEYS[0])])) if _EVENT_KEYS[0] in keys else None
     )
 
 
