@@ -7,16 +7,20 @@ from augkit.kernels.jit import kernel
 
 @kernel
 def deal_groups(
-    order: np.ndarray, offsets: np.ndarray, classes: np.ndarray, weights: np.ndarray, shares: np.ndarray
-) -> np.ndarray:
-    """The part of each group, taken greedily in `order`.
+    order: np.ndarray,
+    offsets: np.ndarray,
+    classes: np.ndarray,
+    weights: np.ndarray,
+    shares: np.ndarray,
+    parts: np.ndarray,
+) -> None:
+    """Fill in `parts` for each group that has -1 there, taking the groups greedily in `order`.
 
     Group g holds the fraction `weights[i]` of class `classes[i]`, for i in `offsets[g]:offsets[g + 1]`. It
     goes where it least raises the sum of held² / share, which is lowest when each part holds its share.
     """
     held = np.zeros((classes.max() + 1, shares.size))
     sizes = np.zeros(shares.size)
-    parts = np.empty(order.size, np.int64)
     for group in order:
         best, lowest = 0, np.inf
         for part in range(shares.size):
@@ -26,8 +30,9 @@ def deal_groups(
             tied = abs(cost - lowest) <= 1e-9 * cost
             if sizes[part] / shares[part] < sizes[best] / shares[best] if tied else cost < lowest:
                 best, lowest = part, cost
+        if parts[group] >= 0:
+            best = parts[group]
         parts[group] = best
         sizes[best] += 1
         for i in range(offsets[group], offsets[group + 1]):
             held[classes[i], best] += weights[i]
-    return parts

@@ -1,21 +1,29 @@
-"""Finds groups and identical audio that stand on both sides of a split."""
+"""Finds rows that must stay together but stand on both sides of a split."""
 
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from augkit.errors import counted
+from augkit.errors import counted, some
+from augkit.notices import Notice
 from augkit.planning.rows import Rows, Splits, role_of, sibling
+from augkit.planning.together import Tie, lowest_connected, ties
 
 _PAIRS = {"train": ("val", "test"), "val": ("test",), "test": ()}
+#: What two splits share, by the kind of tie.
+SHARED: dict[Tie, str] = {
+    "group": "group",
+    "overlap": "overlapping segment",
+    "audio": "identical recording",
+    "copy": "copied recording",
+}
 
 
 class Leak(NamedTuple):
-    #: "group" or "audio".
-    kind: str
+    kind: Tie
     splits: tuple[str, str]
-    #: How many groups, or distinct sounds, the two splits share.
+    #: How many groups, segments or recordings the two splits share.
     shared: int
     #: A few pairs of row ids, one from each split.
     examples: list[tuple[str, str]]
@@ -23,11 +31,10 @@ class Leak(NamedTuple):
     made: bool
 
     def __str__(self) -> str:
-        what = "group" if self.kind == "group" else "identical recording"
         first, second = self.examples[0]
         return (
-            f"leakage: {self.splits[0]} and {self.splits[1]} share {counted(self.shared, what)}, "
-            f"such as {first} and {second}"
+            f"leakage: {self.splits[0]} and {self.splits[1]} share "
+            f"{counted(self.shared, SHARED[self.kind])}, such as {first} and {second}"
         ) + ("" if self.made else "; these splits came with the source and are kept as given")
 
 
@@ -45,14 +52,35 @@ def compared_pairs(splits: Collection[str]) -> list[tuple[str, str]]:
 def find_leaks(
     rows: Rows, ids: Sequence[str] | np.ndarray, splits: Splits, made: Collection[str]
 ) -> list[Leak]:
+    """What each two splits share. A source can put one row in both, which shares its group and its audio."""
     leaks = []
-    for pair in compared_pairs(splits):
-        ours, theirs = (np.flatnonzero(splits[name]) for name in pair)
-        for kind, numbers in (("group", rows.group_numbers), ("audio", rows.sound_numbers)):
-            our_row, their_row = np.full((2, len(rows)), -1)
-            our_row[numbers[ours]], their_row[numbers[theirs]] = ours, theirs
-            shared = np.flatnonzero((our_row >= 0) & (their_row >= 0))
-            if shared.size:
-                examples = [(ids[our_row[number]], ids[their_row[number]]) for number in shared[:5]]
-                leaks.append(Leak(kind, pair, shared.size, examples, set(pair) <= set(made)))
+    for names in compared_pairs(splits):
+        ours, theirs = (splits[name] for name in names)
+        in_both = np.flatnonzero(ours & theirs)[:, None].repeat(2, axis=1)
+        for kind, pairs in ties(rows, ours | theirs).items():
+            if kind in ("group", "audio"):
+                pairs = np.concatenate([in_both, pairs])
+            elif kind == "copy":  # Identical rows are reported as such.
+                pairs = pairs[rows.sounds[pairs[:, 0]] != rows.sounds[pairs[:, 1]]]
+            across = np.concatenate([pairs, pairs[:, ::-1]])
+            across = across[ours[across[:, 0]] & theirs[across[:, 1]]]
+            if len(across):
+                if kind == "copy":  # A copy counts once, however many windows it has.
+                    things = np.unique(rows.recordings, return_inverse=True)[1]
+                else:
+                    things = np.arange(len(rows))
+                numbers = lowest_connected(things[pairs], len(rows))[things[across[:, 0]]]
+                firsts = np.unique(numbers, return_index=True)[1]
+                examples = [(ids[first], ids[second]) for first, second in across[firsts[:5]]]
+                leaks.append(Leak(kind, names, len(firsts), examples, set(names) <= set(made)))
     return leaks
+
+
+def left_out_notice(left_out: np.ndarray, ids: Sequence[str] | np.ndarray) -> list[Notice]:
+    """Names the rows of the mask `left_out`, which an update could put on neither side. Empty without any."""
+    names = [ids[row] for row in np.flatnonzero(left_out)]
+    text = (
+        f"left out {counted(len(names), 'row')} that would tie training rows to held-out ones, through a "
+        f"group or a copy: {some(names, 20)}; --overwrite divides all the clips again"
+    )
+    return [Notice(text, "leakage")] if names else []

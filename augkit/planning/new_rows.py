@@ -11,7 +11,7 @@ from augkit.augmentation.chain import Chain
 from augkit.augmentation.randomness import key_of, subkeys
 from augkit.errors import UsageError, some
 from augkit.notices import Notice
-from augkit.planning.parents import Classes, Pool, Turns
+from augkit.planning.parents import Classes, Picks, Pool
 from augkit.planning.quotas import goal, topped_up
 from augkit.planning.settings import BalanceSettings, ExpandSettings
 from augkit.ragged import Ragged
@@ -43,6 +43,32 @@ def child_labels(labels: Ragged, parents: np.ndarray, method: Chain) -> Ragged:
     return joined
 
 
+def keep_partners(
+    new: NewRows,
+    owner: np.ndarray,
+    ordinal: np.ndarray,
+    parents: np.ndarray,
+    classes: Classes,
+    methods: Sequence[Chain],
+) -> None:
+    """Give the rows of `new` that an earlier set had their partners of any class again, where those remain.
+
+    Such partners are drawn from the whole split, so one added clip would otherwise change them all.
+    """
+
+    def identity(owner: np.ndarray, ordinal: np.ndarray, parents: np.ndarray) -> np.ndarray:
+        return subkeys(subkeys(subkeys(key_of("row"), owner + 1), ordinal), parents[:, 0] + 1)
+
+    _, now, before = np.intersect1d(
+        identity(new.owner, new.ordinal, new.parents), identity(owner, ordinal, parents), return_indices=True
+    )
+    for index, method in enumerate(methods):
+        for column, kind in enumerate(method.partners[: parents.shape[1] - 1], 1):
+            if kind == "any-class":
+                same = (new.method[now] == index) & np.isin(parents[before, column], classes.audible)
+                new.parents[now[same], column] = parents[before[same], column]
+
+
 class SplitPlanner:
     """Plans one split. `counts` follows the rows of each class as new ones are planned."""
 
@@ -61,7 +87,9 @@ class SplitPlanner:
 
     def notices(self) -> list[str]:
         """What `plan` had to do differently from what was asked."""
-        text = "only one training row of {}, so it is mixed with itself; add recordings or change method"
+        text = (
+            "only one audible training row of {}, so it is mixed with itself; add recordings or change method"
+        )
         return [Notice(text.format(some(self._lonely, 20)), "self-mixed")] if self._lonely else []
 
     def _top_up(self, settings: BalanceSettings) -> Iterator[NewRows]:
@@ -74,47 +102,50 @@ class SplitPlanner:
             missing = wanted - int(self.counts[label])
             if missing <= 0 or not eligible[label]:
                 continue
-            pool = classes.led_by(label)
-            pool = pool if pool.recordings else classes.holding(label)
+            pool = classes.led_by(label, audible=True)
+            pool = pool if pool.recordings else classes.holding(label, audible=True)
             self._check_room(min(missing, len(pool.members) * (settings.max_reuse or missing)))
-            turns = pool.unspent_turns(missing, settings.max_reuse, uses)
-            np.add.at(uses, pool.rows_at(turns), 1)
-            ordinal = np.arange(len(turns.lap))
+            picks = pool.unspent_picks(missing, settings.max_reuse, uses)
+            np.add.at(uses, pool.rows_at(picks), 1)
+            ordinal = np.arange(len(picks.lap))
             # The shift after each full cycle lets every recording meet every method.
             method = (ordinal + ordinal // math.lcm(pool.recordings, methods)) % methods
             keys = subkeys(key_of(self._seed, self._split, classes.rows.classes[label]), ordinal)
-            parents = self._parents(pool, turns, method, keys, label)
+            parents = self._parents(pool, picks, method, keys, label)
             yield self._rows(parents, method, label, ordinal, keys)
 
     def _copy(self, settings: ExpandSettings) -> Iterator[NewRows]:
         classes, times = self._classes, settings.copies * len(self._methods)
         self._check_room(len(classes.members) * times)
         for label in (*classes.rarest_first, -1):
-            if (pool := classes.led_by(label)).recordings:
-                turns, ordinal = pool.every_row(times)
-                parent_keys = subkeys(key_of(self._seed, self._split), classes.rows.keys[pool.rows_at(turns)])
+            if (pool := classes.led_by(label, audible=True)).recordings:
+                picks, ordinal = pool.every_row(times)
+                parent_keys = subkeys(key_of(self._seed, self._split), classes.rows.keys[pool.rows_at(picks)])
                 method, keys = ordinal % len(self._methods), subkeys(parent_keys, ordinal)
-                yield self._rows(self._parents(pool, turns, method, keys, label), method, -1, ordinal, keys)
+                yield self._rows(self._parents(pool, picks, method, keys, label), method, -1, ordinal, keys)
 
     def _parents(
-        self, pool: Pool, turns: Turns, method: np.ndarray, keys: np.ndarray, label: int
+        self, pool: Pool, picks: Picks, method: np.ndarray, keys: np.ndarray, label: int
     ) -> np.ndarray:
         classes = self._classes
         parents = np.full((len(method), self._width), -1, np.int32)
-        parents[:, 0] = pool.rows_at(turns)
+        parents[:, 0] = pool.rows_at(picks)
         for index, chain in enumerate(self._methods):
             own = np.flatnonzero(method == index)
             for nth, kind in enumerate(chain.partners):
                 if kind == "any-class":
                     # A stream of its own: the row's key itself feeds the method's draws.
-                    picks = subkeys(key_of("partner", nth), keys[own])
-                    parents[own, nth + 1] = classes.strangers(parents[own, 0], picks)
-                elif len(pool.members) == 1 and label >= 0 and classes.counts[label] > 1:
-                    others = classes.holding(label).members
+                    draws = subkeys(key_of("partner", nth), keys[own])
+                    parents[own, nth + 1] = classes.strangers(parents[own, 0], draws)
+                elif (
+                    len(pool.members) == 1
+                    and label >= 0
+                    and len(others := classes.holding(label, audible=True).members) > 1
+                ):
                     others = others[others != pool.members[0]]
-                    parents[own, nth + 1] = others[(turns.lap[own] + nth) % len(others)]
+                    parents[own, nth + 1] = others[(picks.lap[own] + nth) % len(others)]
                 else:
-                    parents[own, nth + 1] = pool.partners(Turns(turns.recording[own], turns.lap[own]), nth)
+                    parents[own, nth + 1] = pool.partners(Picks(picks.recording[own], picks.lap[own]), nth)
             children = child_labels(classes.rows.labels, parents[own], chain)
             np.add.at(self.counts, children.values, 1)
         if (parents[:, 1:] == parents[:, :1]).any():

@@ -1,4 +1,4 @@
-"""Parents take turns: over recordings first, then over the windows of each."""
+"""Parents take picks: over recordings first, then over the windows of each."""
 
 from functools import cached_property
 from typing import NamedTuple
@@ -16,8 +16,8 @@ def turn_order(rows: Rows, seed: int) -> np.ndarray:
     return np.lexsort((subkeys(key, rows.keys), subkeys(key, rows.recordings)))
 
 
-class Turns(NamedTuple):
-    """Which recording of a pool is called on, and how many times it was before."""
+class Picks(NamedTuple):
+    """Which recording of a pool is picked, and how many times it was picked before."""
 
     recording: np.ndarray
     lap: np.ndarray
@@ -33,15 +33,15 @@ class Pool:
         self._sizes = np.diff(self._starts, append=len(members))
         self.recordings = len(self._starts)
 
-    def rows_at(self, turns: Turns) -> np.ndarray:
-        return self.members[self._starts[turns.recording] + turns.lap % self._sizes[turns.recording]]
+    def rows_at(self, picks: Picks) -> np.ndarray:
+        return self.members[self._starts[picks.recording] + picks.lap % self._sizes[picks.recording]]
 
     def spread(self) -> np.ndarray:
         """Every row once: each recording's first, then each one's second, and so on."""
         return self.members[np.argsort(ranks(self._sizes), kind="stable")]
 
-    def _first_turns(self, count: int, max_reuse: int | None) -> Turns:
-        """The first `count` turns. A recording drops out once each of its rows was used `max_reuse` times."""
+    def _first_picks(self, count: int, max_reuse: int | None) -> Picks:
+        """The first `count` picks. A recording drops out once each of its rows was used `max_reuse` times."""
         limits = self._sizes * min(max_reuse or count, count)
         count, laps = min(count, limits.sum()), -(-count // self.recordings)
         while np.minimum(limits, laps).sum() < count:
@@ -49,37 +49,37 @@ class Pool:
         taken = np.minimum(limits, laps)
         lap = ranks(taken)
         order = np.argsort(lap, kind="stable")[:count]
-        return Turns(np.repeat(np.arange(self.recordings), taken)[order], lap[order])
+        return Picks(np.repeat(np.arange(self.recordings), taken)[order], lap[order])
 
-    def unspent_turns(self, count: int, max_reuse: int | None, uses: np.ndarray) -> Turns:
-        """The first `count` turns, less those that rows have spent on other classes. `uses` counts these."""
+    def unspent_picks(self, count: int, max_reuse: int | None, uses: np.ndarray) -> Picks:
+        """The first `count` picks, less those that rows have spent on other classes. `uses` counts these."""
         spent = int(uses[self.members].sum()) if max_reuse else 0
-        turns = self._first_turns(count + spent, max_reuse)
+        picks = self._first_picks(count + spent, max_reuse)
         if not (max_reuse and spent):
-            return turns
-        free = turns.lap // self._sizes[turns.recording] + uses[self.rows_at(turns)] < max_reuse
-        return Turns(turns.recording[free][:count], turns.lap[free][:count])
+            return picks
+        free = picks.lap // self._sizes[picks.recording] + uses[self.rows_at(picks)] < max_reuse
+        return Picks(picks.recording[free][:count], picks.lap[free][:count])
 
-    def every_row(self, times: int) -> tuple[Turns, np.ndarray]:
-        """`times` turns for each row, and which of its turns each one is."""
+    def every_row(self, times: int) -> tuple[Picks, np.ndarray]:
+        """`times` picks for each row, and which of its picks each one is."""
         recording, lap = (
             np.repeat(np.arange(self.recordings), self._sizes * times),
             ranks(self._sizes * times),
         )
-        return Turns(recording, lap), lap // self._sizes[recording]
+        return Picks(recording, lap), lap // self._sizes[recording]
 
-    def partners(self, turns: Turns, nth: int) -> np.ndarray:
+    def partners(self, picks: Picks, nth: int) -> np.ndarray:
         """Another recording's row where there is one, else another window, else the parent itself.
 
         The distance to the partner grows with each lap, so that pairs repeat as late as they can.
         """
         if self.recordings > 1:
-            visit, distance = np.divmod(turns.lap + nth, self.recordings - 1)
-            recording = (turns.recording + 1 + distance) % self.recordings
-            return self.rows_at(Turns(recording, turns.lap + visit // self._sizes[recording]))
+            visit, distance = np.divmod(picks.lap + nth, self.recordings - 1)
+            recording = (picks.recording + 1 + distance) % self.recordings
+            return self.rows_at(Picks(recording, picks.lap + visit // self._sizes[recording]))
         windows = len(self.members)
-        distance = (turns.lap // windows + nth) % max(windows - 1, 1)
-        return self.rows_at(Turns(turns.recording, turns.lap + 1 + distance))
+        distance = (picks.lap // windows + nth) % max(windows - 1, 1)
+        return self.rows_at(Picks(picks.recording, picks.lap + 1 + distance))
 
 
 class Classes:
@@ -101,17 +101,30 @@ class Classes:
             rarest[self._holders[label]] = label
         return rarest
 
-    def holding(self, label: int) -> Pool:
-        """Every row that has this label."""
-        return Pool(self.members[self._holders[label]], self.rows)
+    @cached_property
+    def audible(self) -> np.ndarray:
+        """The rows that are not digital silence, or all if there are none."""
+        return self._heard(self.members)
 
-    def led_by(self, label: int) -> Pool:
-        """The rows whose rarest label this is. -1 gives the unlabelled rows."""
-        holders = self._holders[label] if label >= 0 else np.arange(len(self.members))
-        return Pool(self.members[holders[self._rarest_label[holders] == label]], self.rows)
+    def holding(self, label: int, audible: bool = False) -> Pool:
+        """Every row that has this label. `audible` leaves out the silent ones, unless all are."""
+        members = self.members[self._holders[label]]
+        return Pool(self._heard(members) if audible else members, self.rows)
+
+    def led_by(self, label: int, audible: bool = False) -> Pool:
+        """Those of `holding` whose rarest label this is. -1 gives the unlabelled rows."""
+        holders = self._holders[label] if label >= 0 else np.flatnonzero(self._rarest_label < 0)
+        led = self.members[holders[self._rarest_label[holders] == label]]
+        if audible and (silent := self.rows.silent) is not None and not silent[self.members[holders]].all():
+            led = led[~silent[led]]
+        return Pool(led, self.rows)
 
     def strangers(self, parents: np.ndarray, keys: np.ndarray) -> np.ndarray:
-        """For each parent a row of any class, other than itself where the split has another."""
-        count = len(self.members)
-        picks = (keys % np.uint64(max(count - 1, 1))).astype(np.int64)
-        return np.where(self.members[picks] == parents, self.members[-1], self.members[picks])
+        """For each parent an audible row of any class, other than itself where the split has another."""
+        members = self.audible
+        picks = members[(keys % np.uint64(max(len(members) - 1, 1))).astype(np.int64)]
+        return np.where(picks == parents, members[-1], picks)
+
+    def _heard(self, members: np.ndarray) -> np.ndarray:
+        silent = self.rows.silent
+        return members if silent is None or silent[members].all() else members[~silent[members]]

@@ -1,6 +1,6 @@
 """From the real rows and the settings to every row of a set. No input or output happens here."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -9,15 +9,15 @@ from augkit import limits
 from augkit.augmentation.chain import Chain
 from augkit.errors import counted, some
 from augkit.notices import Notice, Topic, topic_of
-from augkit.planning.new_rows import NewRows, SplitPlanner
+from augkit.planning.new_rows import NewRows, SplitPlanner, keep_partners
 from augkit.planning.parents import Classes, turn_order
 from augkit.planning.quotas import capped, goal, topped_up
 from augkit.planning.rows import Rows, Splits, role_of
-from augkit.planning.settings import BalanceSettings, ExpandSettings, SplitSettings
-from augkit.planning.splits import make_splits
+from augkit.planning.settings import BalanceSettings, NewRowSettings, SplitSettings
+from augkit.planning.splits import Division, make_splits
+from augkit.planning.update import Earlier
 
-#: How a set grows. None keeps the real rows alone.
-Growth = BalanceSettings | ExpandSettings | None
+Growth = NewRowSettings
 
 
 @dataclass
@@ -26,6 +26,8 @@ class Plan:
     splits: Splits
     #: The splits that augkit divided, rather than the user.
     made: set[str]
+    #: The mask of the rows that an update puts in no split, since they would tie two splits together.
+    left_out: np.ndarray
     #: For each training split that grows: its new rows, and how many of them each class gets.
     new: dict[str, NewRows] = field(default_factory=dict)
     new_counts: dict[str, np.ndarray] = field(default_factory=dict)
@@ -33,27 +35,47 @@ class Plan:
 
 
 def make_plan(
-    rows: Rows, given: Splits, splitting: SplitSettings, growth: Growth, methods: Sequence[Chain]
+    rows: Rows,
+    given: Splits,
+    splitting: SplitSettings,
+    growth: NewRowSettings,
+    methods: Sequence[Chain],
+    earlier: Earlier | None = None,
 ) -> Plan:
-    """Split, cap, then choose parents from each split's own training rows."""
-    plan = Plan(*make_splits(rows, given, splitting))
-    order, room = turn_order(rows, splitting.seed), limits.MAX_ROWS - len(rows)
+    """`make_splits`, then `plan_rows` with the same methods in every split."""
+    division = make_splits(rows, given, splitting, earlier)
+    return plan_rows(rows, division, growth, dict.fromkeys(division.splits, methods), splitting.seed, earlier)
+
+
+def plan_rows(
+    rows: Rows,
+    division: Division,
+    settings: NewRowSettings,
+    policies: Mapping[str, Sequence[Chain]],
+    seed: int,
+    earlier: Earlier | None = None,
+) -> Plan:
+    """Cap each training split, then choose parents from its own rows for its own `policies`."""
+    plan = Plan(dict(division.splits), division.made, division.left_out)
+    order, room = turn_order(rows, seed), limits.MAX_ROWS - len(rows)
     notes: dict[str, list[str]] = {split: [] for split in plan.splits}
     for split, mask in plan.splits.items():
-        if role_of(split) != "train" or growth is None:
+        if role_of(split) != "train" or settings is None:
             continue
         classes = Classes(rows, order[mask[order]])
-        if isinstance(growth, BalanceSettings) and growth.cap:
-            plan.splits[split] = kept = capped(classes, growth.cap)
+        if isinstance(settings, BalanceSettings) and settings.cap:
+            plan.splits[split] = kept = capped(classes, settings.cap)
             if dropped := np.count_nonzero(mask & ~kept):
-                notes[split].append(f"--cap {growth.cap} leaves out {counted(int(dropped), 'real row')}")
+                notes[split].append(f"--cap {settings.cap} leaves out {counted(int(dropped), 'real row')}")
             classes = Classes(rows, order[kept[order]])
-        planner = SplitPlanner(split, classes, methods, splitting.seed, room)
-        plan.new[split], plan.new_counts[split] = planner.plan(growth), planner.counts - classes.counts
+        planner = SplitPlanner(split, classes, policies[split], seed, room)
+        plan.new[split], plan.new_counts[split] = planner.plan(settings), planner.counts - classes.counts
+        if earlier and split in earlier.new_rows:
+            keep_partners(plan.new[split], *earlier.new_rows[split], classes, policies[split])
         room -= len(plan.new[split].keys)
         notes[split] += planner.notices()
-        if isinstance(growth, BalanceSettings):
-            notes[split] += _off_target(rows.classes, classes.counts, planner.counts, growth)
+        if isinstance(settings, BalanceSettings):
+            notes[split] += _off_target(rows.classes, classes.counts, planner.counts, settings)
     for split, mask in plan.splits.items():
         absent = np.flatnonzero(rows.count(np.flatnonzero(mask)) == 0)
         if absent.size and (split in plan.new or split in plan.made):

@@ -1,7 +1,6 @@
 """All that planning knows about the real rows."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -24,17 +23,15 @@ class Rows:
     groups: np.ndarray
     #: Equal for rows with identical audio. A silent or undecoded row has its own key here.
     sounds: np.ndarray
+    #: The mask of the rows that hold only digital silence, where that is known.
+    silent: np.ndarray | None = None
+    #: (rows, 2): the seconds at which each row starts and ends in its file, where that is known.
+    spans: np.ndarray | None = None
+    #: (n, 2): the indices of rows that were found to hold the same recording.
+    copies: np.ndarray = field(default_factory=lambda: np.empty((0, 2), np.int64))
 
     def __len__(self) -> int:
         return len(self.keys)
-
-    @cached_property
-    def group_numbers(self) -> np.ndarray:
-        return np.unique(self.groups, return_inverse=True)[1]
-
-    @cached_property
-    def sound_numbers(self) -> np.ndarray:
-        return np.unique(self.sounds, return_inverse=True)[1]
 
     def count(self, chosen: np.ndarray) -> np.ndarray:
         """How many of the rows with these indices each class has."""
@@ -53,6 +50,12 @@ def sibling(split: str, role: str) -> str:
 
 def training(splits: Splits) -> Splits:
     return {name: mask for name, mask in splits.items() if role_of(name) == "train"}
+
+
+def held_out_from(splits: Splits, split: str) -> np.ndarray:
+    """The mask of the rows that a model trained on `split` is tested on."""
+    names = {name for role in ("val", "test") for name in (role, sibling(split, role))} & splits.keys()
+    return np.logical_or.reduce([np.zeros_like(splits[split]), *(splits[name] for name in names)])
 
 
 def memberships(splits: Splits, rows: int) -> tuple[np.ndarray, list[tuple[str, ...]]]:

@@ -45,6 +45,10 @@ class ExpandSettings(Options):
     copies: int = option(help="New rows for each training row and method.", least=1, most=limits.MAX_ROWS)
 
 
+#: Which new rows a set gets. None keeps the real rows alone.
+NewRowSettings = BalanceSettings | ExpandSettings | None
+
+
 @dataclass(frozen=True, kw_only=True)
 class SplitSettings(Options):
     """Splits"""
@@ -55,5 +59,8 @@ class SplitSettings(Options):
     fold: str | None = option(None, "Build only this fold.", metavar="K")
     val_fraction: float | None = option(
         None, "Hold out this share of the training groups for validation.", above=0, below=1
+    )
+    ignore_copies: bool = option(
+        False, "Do not search for copies of a recording by their sound, so that a split may divide them."
     )
     seed: int = option(0, "Decides the splits and every new row.", least=0)

@@ -24,7 +24,7 @@ COLUMNS = (
     *("start", "duration", "valid_frames", "silent", "row_hash"),
 )
 #: The columns that `RowTable.for_planning` reads.
-PLANNING_COLUMNS = ("id", "path", "group", "silent", "row_hash")
+PLANNING_COLUMNS = ("id", "path", "group", "silent", "row_hash", "channel", "start", "duration", "valid_frames")
 
 
 def own_column(name: str) -> str:
@@ -65,7 +65,9 @@ class RowTable:
     def for_planning(self, classes: Sequence[str]) -> Rows:
         keys = keys_of(self["id"])
         sounds = np.where(self["silent"], keys, self["row_hash"])
-        return Rows(tuple(classes), self.labels, keys, keys_of(self["path"]), keys_of(self["group"]), sounds)
+        recordings, groups = keys_of(self["path"]), keys_of(self["group"])
+        spans = np.column_stack([self["start"], self["start"] + self["duration"]])
+        return Rows(tuple(classes), self.labels, keys, recordings, groups, sounds, self["silent"], spans)
 
     def data_sets(self, multi_hot_width: int) -> dict[str, np.ndarray]:
         """The arrays to store. `multi_hot_width` is 0 where a row has at most one label."""

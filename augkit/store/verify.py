@@ -105,7 +105,7 @@ class _Verifier:
     def _check_rows(self, shards: dict[str, Shard]) -> None:
         manifest, names = self._manifest, original_shards(self._manifest)
         self._store = FeatureStore([shards[name] for name in names], row_format_of(manifest))
-        self._real = real = read_rows(self._store, [*PLANNING_COLUMNS, "valid_frames"])
+        self._real = real = read_rows(self._store, PLANNING_COLUMNS)
         rows, width = real.for_planning(manifest["classes"]), len(manifest["classes"])
         self._masks = split_masks(self._store, [self._splits[name] for name in names])
         self._by_key = np.argsort(rows.keys)

@@ -1,4 +1,5 @@
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from augkit.planning.leaks import find_leaks
 from augkit.planning.plan import make_plan
 from augkit.planning.rows import Rows, memberships
 from augkit.planning.settings import BalanceSettings, ExpandSettings, SplitSettings
+from augkit.planning.update import Earlier
 from augkit.ragged import Ragged
 
 #: A recording is (labels, group, windows).
@@ -232,3 +234,39 @@ def test_an_evaluation_split_beside_the_folds_is_audited_and_kept_with_any_fold(
     assert [leak.splits for leak in find_leaks(rows_of(entries), row, plan.splits, ())] == [
         ("fold1/train", "test")
     ]
+
+
+@given(single_label, st.randoms(), st.sampled_from([BalanceSettings(target=40), ExpandSettings(copies=2)]))
+def test_silent_rows_are_parents_only_in_a_class_without_audible_ones(recordings, random, new_rows):
+    entries = table(recordings)
+    silent, labels = (
+        np.array([random.random() < 0.5 for _ in entries]),
+        np.array([own[1][0] for own in entries]),
+    )
+    rows, everything = replace(rows_of(entries), silent=silent), {"train": np.ones(len(entries), bool)}
+    plan = make_plan(
+        rows, everything, SplitSettings(), new_rows, parse_methods(["mix-shuffle+freq-mixstyle"])
+    )
+    parents = plan.new["train"].parents
+    for row in np.unique(parents[:, :2]):
+        assert not silent[row] or silent[labels == labels[row]].all()
+    assert silent.all() or not silent[parents[:, 2]].any()
+    assert (plan.new_counts["train"] + np.bincount(labels, minlength=4))[labels].min() >= getattr(
+        new_rows, "target", 3
+    )
+
+
+@pytest.mark.parametrize("new_rows", [BalanceSettings(target=30), ExpandSettings(copies=2)])
+def test_an_update_keeps_the_new_rows_of_untouched_classes(new_rows):
+    methods, entries = parse_methods(["mix-shuffle+freq-mixstyle", "rayleigh"]), one_each([5, 7, 9])
+    before = make_plan(
+        rows_of(entries[:-3]), {"train": np.ones(18, bool)}, SplitSettings(), new_rows, methods
+    )
+    old = before.new["train"]
+    earlier = Earlier(np.arange(21) < 18, {}, {"train": (old.owner, old.ordinal, old.parents)})
+    after = make_plan(
+        rows_of(entries), {"train": np.ones(21, bool)}, SplitSettings(), new_rows, methods, earlier
+    )
+    untouched = old.keys[old.parents[:, 0] < 12]
+    assert len(untouched) >= 48
+    assert all(named(entries, before)[key] == named(entries, after)[key] for key in untouched)
