@@ -1,117 +1,117 @@
-"""CSV and TSV as rows of text: finds the delimiter, and the header below any title."""
+"""CSV and TSV as rows of text: finds the delimiter, and keeps a stray quote from swallowing rows."""
 
 import csv
-from collections import Counter
+import re
+from collections import Counter, deque
 from collections.abc import Collection, Iterable, Iterator
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
-from typing import TextIO
 
-from augkit.audio.files import AUDIO_SUFFIX
 from augkit.errors import DataError
-from augkit.tables.words import is_number, name_key
+from augkit.tables.header import HEAD_ROWS, find_header, holds_values, known_names
+from augkit.tables.table import Record
 
 #: On a tie the earlier wins: decimal commas make a file of tabs or semicolons look like one of commas too.
 _DELIMITERS = "\t;,|"
-_HEAD_LINES = 100
-
-#: The line that a row starts on, and its cells.
-Record = tuple[int, list[str]]
+_QUOTED = re.compile(r'\s*"((?:[^"]|"")*)"\s*')
+#: One cell of a Label Studio export holds all the regions of a recording.
+_MOST_CHARACTERS = 2**27
 
 
 def delimited_records(
-    path: Path, text: TextIO, expected: Collection[str]
+    path: Path, text: Iterator[str], expected: Collection[str]
 ) -> tuple[str, list[str], Iterator[Record]]:
     """The delimiter, the header (empty if there is none) and the rows below it."""
-    delimiter, header, first_line = _find_shape(list(islice(text, _HEAD_LINES)), expected)
-    text.seek(0)
-    return delimiter, header, _body(path, text, delimiter, first_line, header)
+    csv.field_size_limit(max(csv.field_size_limit(), _MOST_CHARACTERS))
+    lines = list(islice(text, HEAD_ROWS))
+    delimiter, head = _find_delimiter(lines, expected)
+    header, above = find_header(head, expected)
+    if not head:
+        return delimiter, [], iter(())
+    first = head[above - 1][0] if header else head[above][0]
+    width = len(header or head[above][1])
+    records = _records(chain(lines[first - 1 :], text), delimiter, first, width, path)
+    return delimiter, header, islice(records, bool(header), None)
+
+
+def _find_delimiter(lines: list[str], expected: Collection[str]) -> tuple[str, list[Record]]:
+    """The delimiter that shows the most `expected` names, or else the most rows of one width."""
+    for mark in _DELIMITERS:  # the usual file starts with its header, and some sets have thousands of files
+        if lines and '"' not in lines[0] and known_names(cells := lines[0].split(mark), expected) > 2:
+            return mark, [(1, [cell.removesuffix("\n") for cell in cells])]
+
+    def fit(mark: str) -> tuple[int, int]:
+        rows = [cells for _, cells in heads[mark]]
+        widths = Counter(len(cells) for cells in rows if len(cells) > 1)
+        known = max((known_names(cells, expected) for cells in rows[:20]), default=0)
+        return known, max(widths.values(), default=0)
+
+    marks = [mark for mark in _DELIMITERS if any(mark in line for line in lines)] or [","]
+    heads = {mark: list(_records(lines, mark)) for mark in marks}
+    best = max(heads, key=fit) if len(heads) > 1 else marks[0]
+    return best, heads[best]
+
+
+class _Lines:
+    """Lines for `csv.reader`, which can be given back to be read again."""
+
+    def __init__(self, lines: Iterable[str]) -> None:
+        self._lines = iter(lines)
+        self.again: deque[str] = deque()
+        self.taken: list[str] = []
+
+    def __iter__(self) -> "_Lines":
+        return self
+
+    def __next__(self) -> str:
+        line = self.again.popleft() if self.again else next(self._lines)
+        self.taken.append(line)
+        return line
 
 
 def _records(
-    lines: Iterable[str], delimiter: str, first_line: int = 1, strict: bool = False
+    lines: Iterable[str], delimiter: str, line: int = 1, width: int = 0, path: Path | None = None
 ) -> Iterator[Record]:
-    """The rows that are not blank, each with its line."""
-    reader = csv.reader(
-        islice(lines, first_line - 1, None), delimiter=delimiter, skipinitialspace=True, strict=strict
-    )
-    line = first_line
-    for cells in reader:
+    """The rows that are not blank. Without a `path`, this is only a trial of the delimiter and never fails.
+
+    Many programs write TSV without quoting, so there a quote that spoils its row is taken as plain text.
+    """
+    source = _Lines(lines)
+    taken = source.taken
+    reader = csv.reader(source, delimiter=delimiter, skipinitialspace=True, strict=True)
+    while True:
+        taken.clear()
+        try:
+            cells = next(reader)
+            spoilt = width and (len(taken) > 1 or len(cells) < width) and _swallows(cells, delimiter, width)
+        except StopIteration:
+            return
+        except csv.Error:
+            spoilt = True
+        if spoilt:
+            if path and delimiter != "\t" and len(taken) > 1:
+                raise DataError(f"{path} line {line}: a quote is never closed; close or remove it")
+            source.again.extendleft(reversed(taken[1:]))
+            del taken[1:]
+            cells = _one_line(taken[0].rstrip("\n"), delimiter)
         if cells and (cells[0].strip() or "".join(cells).strip()):
             yield line, cells
-        line = first_line + reader.line_num
+        line += len(taken)
 
 
-def _find_shape(head: list[str], expected: Collection[str]) -> tuple[str, list[str], int]:
-    """The delimiter, the header (empty if there is none) and the line that the rows start on."""
-
-    def known(record: Record) -> int:
-        return 0 if _names_audio(record[1]) else sum(name_key(cell) in expected for cell in record[1])
-
-    def fit(delimiter: str) -> tuple[int, int]:
-        widths = Counter(len(cells) for _, cells in parsed[delimiter] if len(cells) > 1)
-        return max(map(known, parsed[delimiter][:20]), default=0), max(widths.values(), default=0)
-
-    for mark in _DELIMITERS:  # the usual file starts with its header, and some sets have thousands of files
-        if head and '"' not in head[0] and known((1, cells := head[0].rstrip("\n").split(mark))) > 2:
-            return mark, cells, 2
-
-    parsed = {mark: list(_records(head, mark)) for mark in _DELIMITERS if any(mark in line for line in head)}
-    parsed = parsed or {",": list(_records(head, ","))}
-    delimiter = max(parsed, key=fit)
-    records = parsed[delimiter]
-    if not records:
-        return delimiter, [], 1
-
-    # A title has fewer cells than the rows below it. The first of those holds a number or an audio file.
-    filled = [sum(bool(cell.strip()) for cell in cells) for _, cells in records]
-    usual = max(Counter(filled).items(), key=lambda item: item[::-1])[0]
-    full = [at for at, count in enumerate(filled) if count >= usual or _is_data(records[at][1], count)]
-    first = next((at for at in full if _is_data(records[at][1], filled[at] + (usual == 1))), None)
-    named = max(records, key=known)
-    if known(named) > 1 or (known(named) and (first is None or named[0] < records[first][0])):
-        line, header = max((r for r in records if known(r) == known(named)), key=lambda r: len(r[1]))
-    elif first is None:
-        line, header = records[full[0]]
-    elif first and filled[first - 1] >= filled[first] and not _has_value(records[first - 1][1]):
-        line, header = records[first - 1]
-    else:
-        # A first row with a blank or mistyped cell is still a row, and must not pass for a title.
-        width = len(records[first][1])
-        while (
-            first and len(records[first - 1][1]) in (width - 1, width) and _has_value(records[first - 1][1])
-        ):
-            first -= 1
-        return delimiter, [], records[first][0]
-    return delimiter, header, line + 1 + "".join(header).count("\n")
+def _swallows(cells: list[str], delimiter: str, width: int) -> bool:
+    """Whether two stray quotes have made one cell of all that lies between them."""
+    for cell in cells:
+        if delimiter in cell:
+            whole_row = "\n" in cell and cell.count(delimiter) >= width - 1
+            values = "\n" in cell and holds_values(cell.replace("\n", delimiter).split(delimiter))
+            if (whole_row or values or len(cells) < width) if delimiter == "\t" else (whole_row and values):
+                return True
+    return False
 
 
-def _names_audio(cells: list[str]) -> bool:
-    return any(AUDIO_SUFFIX.search(cell.strip()) for cell in cells)
-
-
-def _has_value(cells: list[str]) -> bool:
-    return _names_audio(cells) or any(is_number(cell.strip()) for cell in cells)
-
-
-def _is_data(cells: list[str], filled: int) -> bool:
-    return filled > 1 and (_names_audio(cells) or sum(is_number(cell.strip()) for cell in cells) > 1)
-
-
-def _body(path: Path, text: TextIO, delimiter: str, first_line: int, header: list[str]) -> Iterator[Record]:
-    broken_cells = []
-    for line, cells in _records(text, delimiter, first_line):
-        if "\n" in "".join(cells):
-            broken_cells.append(line)
-        if cells != header:  # files that were joined repeat it
-            yield line, cells
-    if broken_cells:
-        # A quote that is never closed swallows the rows below it, and only strict parsing notices.
-        text.seek(0)
-        line = 0
-        try:
-            for line, _ in _records(text, delimiter, first_line, strict=True):  # noqa: B007
-                pass
-        except csv.Error as error:
-            culprit = next((broken for broken in broken_cells if broken > line), broken_cells[-1])
-            raise DataError(f"{path} line {culprit}: a quote is never closed; close or remove it") from error
+def _one_line(line: str, delimiter: str) -> list[str]:
+    if delimiter != "\t":
+        return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+    cells = line.split("\t")
+    return [quoted[1].replace('""', '"') if (quoted := _QUOTED.fullmatch(cell)) else cell for cell in cells]
