@@ -10,6 +10,7 @@ from augkit.version import __version__
 _HOMES = {
     "log_mel": "frontend.log_mel",
     "extract_features": "frontend.log_mel",
+    "Frontend": "inference",
     "load_audio": "audio.load",
     "augment": "augmentation.arrays",
     "rayleigh_gain": "augmentation.arrays",

@@ -50,7 +50,7 @@ def load_audio(
     """
     if not isinstance(path, str | os.PathLike):
         raise UsageError(f"path is of type {type(path).__name__}, but it must be a file's name")
-    asked, picked = _Request(sample_rate=sample_rate, start=start, end=end), _channels(channels)
+    asked, picked = Segment(sample_rate=sample_rate, start=start, end=end), _channels(channels)
     try:
         with open_decoder(path) as decoder:
             rate = asked.sample_rate or decoder.sample_rate
@@ -65,7 +65,9 @@ def load_audio(
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Request(Options):
+class Segment(Options):
+    """A caller's choice of rate and times."""
+
     sample_rate: int | None = option(None, least=1, most=limits.MAX_SAMPLE_RATE)
     start: float = option(0.0, least=0, most=_MAX_SECONDS)
     end: float | None = option(None, most=_MAX_SECONDS)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from augkit.audio.decoder import Decoder
 from augkit.audio.header import open_decoder
 from augkit.audio.resample import as_float
 from augkit.audio.stream import Channels, read_blocks
@@ -44,31 +45,48 @@ def cut_windows(
     `choose` "first" or "loudest" keeps one of those tiles. Damage raises `DataError` with only the reason,
     perhaps after some windows.
     """
+    with open_decoder(path) as decoder:
+        yield from cut_decoded(decoder, sample_rate, window_samples, channels, start, end, choose, padding)
+
+
+def cut_decoded(
+    decoder: Decoder,
+    sample_rate: int,
+    window_samples: int,
+    channels: Channels,
+    start: float,
+    end: float | None,
+    choose: str,
+    padding: str,
+) -> Iterator[Window]:
+    """`cut_windows` for audio that is already open."""
     first = round(start * sample_rate)
     if choose == "first":
         window_end = (first + window_samples) / sample_rate
         end = window_end if end is None else min(end, window_end)
-    with open_decoder(path) as decoder:
-        blocks = read_blocks(decoder, sample_rate, channels, start, end, window_samples)
-        windows = (
-            Window(
-                pad(frames.T, window_samples, padding), (first + offset) / sample_rate, len(frames), dropped
-            )
-            for frames, offset, dropped in _tiles(blocks, window_samples)
-        )
-        if choose == "loudest":
-            yield max(windows, key=_energy)._replace(dropped=0)
-        else:
-            yield from windows
+    blocks = read_blocks(decoder, sample_rate, channels, start, end, window_samples)
+    windows = (
+        Window(pad(frames.T, window_samples, padding), (first + offset) / sample_rate, len(frames), dropped)
+        for frames, offset, dropped in _tiles(blocks, window_samples)
+    )
+    if choose == "loudest":
+        yield max(windows, key=_energy)._replace(dropped=0)
+    else:
+        yield from windows
 
 
 def pad(samples: np.ndarray, window_samples: int, padding: str) -> np.ndarray:
-    """(channels, samples) cut to the window, or filled up with zeros or, for "repeat", with itself."""
+    """(channels, samples) cut to the window, or filled up with zeros or, for "repeat", with itself.
+
+    "repeatpad" fills it with as many whole repeats as fit, and then with zeros.
+    """
     channels, length = samples.shape
     if length >= window_samples:
         return samples[:, :window_samples]
     if padding == "repeat" and length:
         return np.tile(samples, -(-window_samples // length))[:, :window_samples]
+    if padding == "repeatpad" and length:
+        return pad(np.tile(samples, window_samples // length), window_samples, "zero")
     padded = np.zeros((channels, window_samples), samples.dtype, order="F" if np.isfortran(samples) else "C")
     padded[:, :length] = samples
     return padded

@@ -1,0 +1,313 @@
+"""`Frontend`: from a file or an array to a model's input, exactly as in training."""
+
+import json
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from augkit.audio.resample import resample
+from augkit.audio.windows import pad
+from augkit.errors import DataError, UsageError, counted, some, unknown_name
+from augkit.frontend.extractor import Extractor
+from augkit.frontend.model_input import model_input
+from augkit.frontend.normalization import Normalization
+from augkit.frontend.rows import RowSettings
+from augkit.frontend.settings import FeatureKeywords, FeatureSettings
+from augkit.frontend.windows import Audio, windows_of
+from augkit.kernels.storage import round_to_half
+from augkit.options import given_for
+from augkit.planning.rows import sibling
+
+_FORMAT, _FORMAT_VERSION = "augkit front end", 1
+
+
+class Frontend:
+    """Turns audio into the input of a model. It can be pickled, and called from several threads.
+
+    Take one from a set with `from_dataset`, from a pretrained model with `preset`, or from a file with
+    `load`. Or make one from the options of `augkit balance`, which have the same defaults here.
+
+    Parameters
+    ----------
+    preset, features, sample_rate, n_fft, hop_length, win_length, n_mels, fmin, fmax : optional
+        The features.
+    duration : float, optional
+        Seconds in a window. By default it is the preset's length, or else each clip is one window.
+    windows, padding, channels : str, optional
+        Which windows of a long clip are used, what fills up a short one, and which channels are used.
+
+    Attributes
+    ----------
+    classes : list of str
+        The classes of the set that it was taken from, in the order of their labels.
+    normalization : Normalization or None
+    sample_rate : int
+        The rate that audio is resampled to.
+
+    Examples
+    --------
+    >>> Frontend(n_mels=64, duration=2.0)(np.zeros(5 * 44100), sample_rate=44100).shape
+    (3, 1, 64, 101)
+    """
+
+    def __init__(
+        self,
+        *,
+        preset: str | None = None,
+        features: str | None = None,
+        sample_rate: int | None = None,
+        n_fft: int | None = None,
+        hop_length: int | None = None,
+        win_length: int | None = None,
+        n_mels: int | None = None,
+        fmin: float | None = None,
+        fmax: float | None = None,
+        duration: float | None = None,
+        windows: str | None = None,
+        padding: str | None = None,
+        channels: str | int | Sequence[int] | None = None,
+    ) -> None:
+        given = {name: value for name, value in locals().items() if value is not None}
+        self.features = FeatureKeywords(**given_for(given, FeatureSettings))
+        self.rows = _RowKeywords.for_features(self.features, **given_for(given, RowSettings))
+        self.extractor = Extractor(self.features)
+        self.sample_rate = self.features.sample_rate
+        self.normalization: Normalization | None = None
+        self.classes: list[str] = []
+        #: The channels that the model was trained on, where that is known.
+        self._channel_count: int | None = None
+
+    @classmethod
+    def preset(cls, name: str, *, duration: float | None = None, n_mels: int | None = None) -> Self:
+        """The front end of a pretrained model.
+
+        Parameters
+        ----------
+        name : str
+            whisper, ast, beats, panns, efficientat, yamnet, clap, dcase2018, wav2vec2, birdnet or perch.
+        duration : float, optional
+            Seconds of audio in a window. The result keeps the length that the model needs.
+        n_mels : int, optional
+            128 for the Whisper checkpoints that have 128 bands.
+
+        Examples
+        --------
+        >>> Frontend.preset("whisper")(np.zeros(16000), sample_rate=16000).shape
+        (1, 80, 3000)
+        """
+        return cls(preset=str(name), duration=duration, n_mels=n_mels)
+
+    @classmethod
+    def from_dataset(
+        cls, path: str | os.PathLike, *, normalize: str | Normalization | None = None, fold: str | None = None
+    ) -> Self:
+        """The front end that gives for a clip what `open_dataset` gives when that clip is held out.
+
+        Parameters
+        ----------
+        path : str or path
+            The set's folder. Only its manifest is read.
+        normalize : {"standard", "minmax"}, optional
+            As it was passed to `open_dataset`.
+        fold : str, optional
+            The fold whose training statistics `normalize` uses, such as "fold1".
+        """
+        from augkit.store.manifest import read_manifest  # A saved front end does without h5py.
+
+        manifest = read_manifest(path)
+        folds = list(dict.fromkeys(name.rpartition("/")[0] for name in manifest["splits"] if "/" in name))
+        if fold is None and folds and isinstance(normalize, str):
+            raise UsageError(
+                f"{path} has folds, and each has its own statistics; pass fold= with one of: {some(folds)}"
+            )
+        if fold is not None and not folds:
+            raise UsageError(f"fold is {fold!r}, but {path} has no folds; leave it out")
+        if fold is not None and fold not in folds:
+            raise unknown_name("fold", str(fold), folds)
+        return cls.from_manifest(manifest, normalize, f"{fold}/train" if fold else "train")
+
+    @classmethod
+    def from_manifest(
+        cls, manifest: Mapping[str, Any], normalize: str | Normalization | None = None, split: str = "train"
+    ) -> Self:
+        """The front end of one split of a set."""
+        features, kinds = FeatureSettings.stored(manifest["settings"]["features"]), manifest["kinds"]
+        if normalize is not None and features.features == "pcen":
+            raise UsageError("normalize is for levels in dB, but PCEN sets the scale itself; leave it out")
+        channel_count = kinds.count("level") + kinds.count("waveform")
+        frontend = cls._of(
+            features.values(), manifest["settings"]["rows"], channel_count, manifest["classes"]
+        )
+        frontend.normalization = _normalization(normalize, manifest, split)
+        return frontend
+
+    @classmethod
+    def _of(cls, features: dict, rows: dict, channel_count: int | None, classes: Sequence[str]) -> Self:
+        frontend = cls(**features)
+        frontend.rows = _RowKeywords.for_features(frontend.features, **rows)
+        if channel_count == 1 and frontend.rows.channels == "keep":  # New audio may well be stereo.
+            frontend.rows = replace(frontend.rows, channels="mean")
+        frontend._channel_count, frontend.classes = channel_count, list(classes)
+        return frontend
+
+    def save(self, path: str | os.PathLike) -> None:
+        """Write a small JSON file, which is all that `load` needs."""
+        normalization = self.normalization and {
+            name: values.tolist() for name, values in self.normalization._asdict().items()
+        }
+        content = {
+            "format": _FORMAT,
+            "format_version": _FORMAT_VERSION,
+            "features": self.features.values(),
+            "rows": self.rows.values(),
+            "channel_count": self._channel_count,
+            "normalization": normalization,
+            "classes": self.classes,
+        }
+        Path(path).write_text(json.dumps(content, indent=2) + "\n")
+
+    @classmethod
+    def load(cls, path: str | os.PathLike) -> Self:
+        """Read what `save` wrote."""
+        remedy = "name a file that Frontend.save wrote, or use Frontend.from_dataset for a set"
+        try:
+            saved = json.loads(Path(path).read_bytes())
+            if (saved["format"], saved["format_version"]) != (_FORMAT, _FORMAT_VERSION):
+                raise ValueError(f"its format is {saved['format']!r}, version {saved['format_version']}")
+            frontend = cls._of(saved["features"], saved["rows"], saved["channel_count"], saved["classes"])
+            if scaling := saved["normalization"]:
+                frontend.normalization = Normalization(*np.array([scaling["shift"], scaling["scale"]], "f4"))
+        except OSError as error:
+            raise UsageError(f"{path} cannot be read ({error.strerror}); {remedy}") from None
+        except (ValueError, KeyError, TypeError) as error:
+            raise DataError(
+                f"{path} is not a front end that this augkit reads ({error!r}); {remedy}"
+            ) from None
+        return frontend
+
+    def __repr__(self) -> str:
+        options = self.features.values() | self.rows.values()
+        return f"<augkit.Frontend {' '.join(f'{k}={v}' for k, v in options.items() if v is not None)}>"
+
+    def __call__(
+        self,
+        audio: str | os.PathLike | ArrayLike,
+        sample_rate: int | None = None,
+        *,
+        start: float = 0.0,
+        end: float | None = None,
+    ) -> np.ndarray:
+        """The model's input for each window of a clip.
+
+        Parameters
+        ----------
+        audio : str, path or array_like
+            A file, or an array shaped (samples,) or (channels, samples). Integers are taken as PCM.
+        sample_rate : int
+            The rate of an array, in Hz. A file knows its own.
+        start, end : float, optional
+            Use only this segment, in seconds.
+
+        Returns
+        -------
+        float32 array, shape (windows, ...)
+            Where channels are split, each window of each channel counts, and channels run fastest.
+        """
+        inputs = [features for _, features in self.stream(audio, sample_rate, start=start, end=end)]
+        return inputs[0][None] if len(inputs) == 1 else np.stack(inputs)
+
+    def stream(
+        self,
+        audio: str | os.PathLike | ArrayLike,
+        sample_rate: int | None = None,
+        *,
+        start: float = 0.0,
+        end: float | None = None,
+    ) -> Iterator[tuple[float, np.ndarray]]:
+        """Each window's start in seconds and its input, one at a time. Takes what a call takes."""
+        for window in windows_of(Audio(audio, sample_rate, start, end), self.features, self.rows):
+            split = self.rows.channels == "split"
+            for samples in window.samples[:, None] if split else (window.samples,):
+                levels, valid_frames = self._row(samples, window.length)
+                yield window.start, self.finish(levels[None], np.array([valid_frames]))[0]
+
+    @property
+    def plain(self) -> bool:
+        """Whether `finish` does nothing but normalise."""
+        return not self.features.preset and self.features.features != "pcen"
+
+    def levels(
+        self, waveforms: np.ndarray, lengths: np.ndarray, sample_rate: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The first half of a call, for a batch of (channels, samples) of which `lengths` are real.
+
+        Gives the rows as a set would store them, and their valid frames. Each waveform is one window.
+        """
+        ratio, channels = self.sample_rate / sample_rate, self.rows.decoded_channels
+        size = max(1, round(waveforms.shape[-1] * ratio))
+        if self.rows.padding == "repeatpad":
+            size = max(size, self.features.model.samples or 0)
+        if isinstance(channels, tuple):
+            if max(channels) >= waveforms.shape[1]:
+                raise self._wrong_channels(waveforms.shape[1], max(channels) + 1)
+            waveforms = waveforms[:, list(channels)]
+        elif self.rows.channels != "keep" and waveforms.shape[1] > 1:
+            waveforms = waveforms.mean(axis=1, keepdims=True)
+        levels = np.empty((len(waveforms), *self.extractor.shape(waveforms.shape[1], size)), np.float32)
+        valid_frames = np.empty(len(waveforms), np.int64)
+        for index, (samples, length) in enumerate(zip(waveforms, np.asarray(lengths).tolist(), strict=True)):
+            if ratio != 1 or self.rows.padding != "zero":
+                real = resample(samples[:, :length], sample_rate, self.sample_rate)
+                samples, length = pad(real, size, self.rows.padding), real.shape[1]
+            valid_frames[index] = self._row(samples, length, levels[index])[1]
+        return levels, valid_frames
+
+    def finish(self, levels: np.ndarray, valid_frames: np.ndarray) -> np.ndarray:
+        """The second half: the model's input from a batch of rows, which may be overwritten."""
+        return model_input(levels, valid_frames, self.extractor, self.normalization)
+
+    def _row(self, samples: np.ndarray, length: int, out: np.ndarray | None = None) -> tuple[np.ndarray, int]:
+        channels, size = samples.shape
+        if channels != (self._channel_count or channels):
+            raise self._wrong_channels(channels, self._channel_count or 0)
+        row = self.extractor(samples, out)
+        if self.rows.dtype == "float16":
+            round_to_half(row.reshape(-1), np.empty(row.size, np.uint16))
+        return row, self.extractor.valid_frames(self.rows.filled(length, size), size)
+
+    def _wrong_channels(self, found: int, needed: int) -> DataError:
+        return DataError(
+            f"the audio has {counted(found, 'channel')}, but this front end needs {needed}; "
+            "pass audio with the channels that the model was trained on"
+        )
+
+
+class _RowKeywords(RowSettings):
+    def spell(self, name: str) -> str:
+        return name
+
+
+def _normalization(
+    normalize: str | Normalization | None, manifest: Mapping[str, Any], split: str
+) -> Normalization | None:
+    kinds = manifest["kinds"]
+    if isinstance(normalize, Normalization):
+        if any(np.shape(part) != (len(kinds),) for part in normalize):
+            raise UsageError(
+                f"normalize is for {len(normalize.shift)} planes, but this set has {len(kinds)}; "
+                "make both sets with the same features (augkit extract --like SET)"
+            )
+        return Normalization(*(np.array(part, np.float32) for part in normalize))
+    if normalize is None:
+        return None
+    if sibling(split, "train") not in manifest["statistics"]:
+        raise UsageError(
+            f"split {split!r} has no training rows beside it to take statistics from; "
+            "pass normalize=train.normalization from the data set that the model trained on"
+        )
+    return Normalization.named(normalize, manifest["statistics"][sibling(split, "train")], kinds)

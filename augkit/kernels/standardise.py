@@ -1,0 +1,23 @@
+"""Scales waveforms to zero mean and unit variance."""
+
+import numpy as np
+
+from augkit.kernels.jit import kernel
+
+
+@kernel(fastmath={"reassoc", "contract"})
+def standardise(waveforms: np.ndarray, lengths: np.ndarray, epsilon: float) -> None:
+    """In place, over each waveform's first `lengths` samples. The rest become zero."""
+    for row in range(len(waveforms)):
+        real = waveforms[row, : lengths[row]]
+        total = squares = 0.0
+        for n in range(len(real)):
+            sample = np.float64(real[n])
+            total += sample
+            squares += sample * sample
+        mean = total / len(real)
+        shift = np.float32(mean)
+        scale = np.float32((max(squares / len(real) - mean * mean, 0.0) + epsilon) ** -0.5)
+        for n in range(len(real)):
+            real[n] = (real[n] - shift) * scale
+        waveforms[row, len(real) :] = 0
