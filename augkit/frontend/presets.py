@@ -23,6 +23,8 @@ class Analysis(NamedTuple):
     magnitude: bool = False
     #: Raises the levels, so that the quietest value that the model can tell from silence is above the floor.
     gain_db: float = 0.0
+    #: An FFT in float64, for models that see bands 100 dB under the loudest, where float32's rounding shows.
+    double: bool = False
 
 
 class Scaling(NamedTuple):
@@ -99,13 +101,16 @@ PRESETS = {
     ),
     "beats": Preset(
         _mel(16000, 400, 160, 512, 128, 20, 8000),
-        Analysis("povey", "whole", emphasis="frame", mel="kaldi", gain_db=_PCM_GAIN_DB),
+        Analysis("povey", "whole", emphasis="frame", mel="kaldi", gain_db=_PCM_GAIN_DB, double=True),
         # BEATs takes the logarithm at the scale of 16-bit samples, 2**30 times the power.
         Scaling(least=_EPSILON_32 / 2**30, mean=15.41663 - math.log(2**30), std=2 * 6.55582),
         "TF",
     ),
     "panns": Preset(
-        _mel(32000, 1024, 320, 1024, 64, 50, 14000), Analysis(framing="reflect"), _DECIBELS, "CTF"
+        _mel(32000, 1024, 320, 1024, 64, 50, 14000),
+        Analysis(framing="reflect", double=True),
+        _DECIBELS,
+        "CTF",
     ),
     "efficientat": Preset(
         _mel(32000, 800, 320, 1024, 128, 0, 15000),
@@ -115,7 +120,7 @@ PRESETS = {
     ),
     "yamnet": Preset(
         _mel(16000, 400, 160, 512, 64, 125, 7500),
-        Analysis(framing="whole", mel="kaldi", magnitude=True, gain_db=40),
+        Analysis(framing="whole", mel="kaldi", magnitude=True, gain_db=40, double=True),
         Scaling(added=0.001),
         "TF",
         samples=400 + 95 * 160,
@@ -123,7 +128,7 @@ PRESETS = {
     ),
     "clap": Preset(
         _mel(48000, 1024, 480, 1024, 64, 50, 14000),
-        Analysis(framing="reflect"),
+        Analysis(framing="reflect", double=True),
         _DECIBELS,
         "CTF",
         samples=480000,
@@ -131,7 +136,7 @@ PRESETS = {
     ),
     "dcase2018": Preset(
         _mel(16000, 640, 320, 1024, 40, 50, 8000),
-        Analysis("hamming", magnitude=True, gain_db=160),
+        Analysis("hamming", magnitude=True, gain_db=160, double=True),
         Scaling(added=_EPSILON_64, sample_offset=_EPSILON_64),
         samples=160000,
         channels="split",

@@ -39,19 +39,23 @@ class Stft:
         margin = (n_fft - win_length) // 2 * centred
         self._first_sample = -(n_fft // 2) * centred
         self._reach = -self._first_sample - margin
-        self._window = np.zeros(n_fft, np.float32)
+        precision = np.float64 if analysis.double else np.float32
+        self._window = np.zeros(n_fft, precision)
         self._window[margin : margin + win_length] = _WINDOWS[analysis.window](win_length) * 10 ** (
             analysis.gain_db / 20
         )
-        plan = None if n_fft % 2 else plan_fft(n_fft // 2)
+        plan = None if n_fft % 2 else plan_fft(n_fft // 2, precision)
         self.fused = plan is not None
         if plan:
             angles = -2 * np.pi / n_fft * np.arange(n_fft // 4 + 1)
-            turns = np.column_stack([np.cos(angles), np.sin(angles)]).astype(np.float32)
+            turns = np.column_stack([np.cos(angles), np.sin(angles)]).astype(precision)
             window = np.pad(self._window / 2, (0, -n_fft % LANES))
             late_window = window[:0]
             if analysis.emphasis == "frame":
-                late_window, window = window[:win_length], (np.arange(len(window)) < win_length).astype("f4")
+                late_window, window = (
+                    window[:win_length],
+                    (np.arange(len(window)) < win_length).astype(precision),
+                )
             self._tables = (window, late_window, plan.passes, plan.twiddles, np.append(plan.places, 0), turns)
 
     def frames(self, samples: int) -> int:
@@ -77,7 +81,13 @@ class Stft:
         return spectrogram(
             *(samples.ctypes.data, samples.itemsize, *samples.strides, length, mirror, emphasis),
             *(first_frame * hop + self._first_sample, hop, *self._tables),
-            *(*filters, analysis.magnitude, FLOOR_DB, np.empty(work_size(self.n_fft), np.float32), out),
+            *(
+                *filters,
+                analysis.magnitude,
+                FLOOR_DB,
+                np.empty(work_size(self.n_fft), self._window.dtype),
+                out,
+            ),
         )
 
     def spectra(self, samples: np.ndarray, frames: int) -> Iterator[tuple[slice, np.ndarray]]:

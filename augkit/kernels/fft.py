@@ -12,7 +12,7 @@ from numba import types
 from numba.core import cgutils
 
 from augkit.kernels.jit import intrinsic
-from augkit.kernels.lanes import FUSE, LANES, VECTOR, broadcast, locate, read, write
+from augkit.kernels.lanes import FUSE, LANES, broadcast, locate, read, write
 
 RADICES = (8, 4, 2, 5, 3)
 POINT = 2 * LANES
@@ -29,7 +29,7 @@ class FftPlan(NamedTuple):
     places: np.ndarray
 
 
-def plan_fft(points: int) -> FftPlan | None:
+def plan_fft(points: int, dtype: type = np.float32) -> FftPlan | None:
     """Decimation in frequency, or None where `points` has a prime factor above 5."""
     stages, size, used = [], points, 0
     twiddles, places, rest = [np.empty(0)], np.zeros(points, np.intp), np.arange(points)
@@ -52,7 +52,7 @@ def plan_fft(points: int) -> FftPlan | None:
         return [(radix, first, first + size, gap, twiddle), *parts]
 
     table = np.array(passes(0, 0, points), np.intp).reshape(-1, 5)
-    return FftPlan(table, np.concatenate(twiddles).astype(np.complex64).view(np.float32), places)
+    return FftPlan(table, np.concatenate(twiddles, dtype=complex).view(float).astype(dtype), places)
 
 
 @dataclass
@@ -75,7 +75,7 @@ class _Point:
 
     def __mul__(self, factor: Any) -> "_Point":
         """Times a real number or vector."""
-        factor = VECTOR(factor) if isinstance(factor, float) else factor
+        factor = self.real.type(factor) if isinstance(factor, float) else factor
         return self._each("fmul", factor, factor)
 
     def times_i(self) -> "_Point":

@@ -109,8 +109,8 @@ def copy_samples(
 @helper(_nrt=False)
 def emphasise_frames(work: np.ndarray, at: int, window: np.ndarray) -> None:
     """Kaldi's steps on the transposed frames at `work[at:]`: remove the mean, pre-emphasise and window."""
-    total = splat(0.0)
-    for n in range(len(window)):
+    total = load(work, at)
+    for n in range(1, len(window)):
         total = total + load(work, at + n * LANES)
     mean = total * splat(1 / len(window))
     previous = load(work, at) - mean

@@ -1,7 +1,8 @@
 """A numba type for one vector register of float32 values, over LLVM's portable vectors.
 
 An `@intrinsic` runs while a kernel compiles. It returns its types and an `emit` function, which writes the
-instructions. Vectors are loaded from and stored to C-contiguous float32 arrays.
+instructions. Vectors are loaded from and stored to C-contiguous float32 arrays. Those of a float64 array
+have as many lanes, and so take two registers.
 """
 
 import math
@@ -20,25 +21,44 @@ _FEATURES = codegen.get_host_cpu_features() if config.CPU_FEATURES is None else 
 LANES = 16 if "+avx512f" in _FEATURES else 8
 
 VECTOR = ir.VectorType(ir.FloatType(), LANES)
+_WIDE = ir.VectorType(ir.DoubleType(), LANES)
 _WHOLE = ir.VectorType(ir.IntType(32), LANES)
 #: Lets a product and a sum become one instruction, and allows nothing else of "fast math".
 FUSE = ("contract",)
 
 
 class _LanesType(types.Type):
-    def __init__(self) -> None:
-        super().__init__(name=f"Lanes{LANES}")
+    def __init__(self, bits: int) -> None:
+        self.bits = bits
+        super().__init__(name=f"Lanes{LANES}x{bits}")
 
 
-lanes = _LanesType()
-register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, VECTOR))
+lanes, _wide_lanes = _LanesType(32), _LanesType(64)
+register_model(_LanesType)(
+    lambda manager, kind: models.PrimitiveModel(manager, kind, _WIDE if kind.bits == 64 else VECTOR)
+)
+
+
+def _lanes_of(array: Any) -> _LanesType:
+    return _wide_lanes if array.dtype == types.float64 else lanes
+
+
+def _converted(builder: Any, vector: Any, kind: Any) -> Any:
+    if vector.type == kind:
+        return vector
+    return builder.fpext(vector, kind) if kind == _WIDE else builder.fptrunc(vector, kind)
 
 
 def _define(operation: Any, instruction: str) -> None:
-    type_callable(operation)(lambda context: lambda a, b: lanes if a == b == lanes else None)
-    lower_builtin(operation, _LanesType, _LanesType)(
-        lambda context, builder, signature, values: getattr(builder, instruction)(*values, flags=FUSE)
-    )
+    def result(a: Any, b: Any) -> Any:
+        return max(a, b, key=lambda kind: kind.bits) if {a, b} <= {lanes, _wide_lanes} else None
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        kind = context.get_value_type(signature.return_type)
+        return getattr(builder, instruction)(*(_converted(builder, v, kind) for v in values), flags=FUSE)
+
+    type_callable(operation)(lambda context: result)
+    lower_builtin(operation, _LanesType, _LanesType)(emit)
 
 
 _define(operator.add, "fadd")
@@ -67,7 +87,9 @@ def transposed(builder: Any, square: Sequence[Any]) -> list[Any]:
 
 def broadcast(builder: Any, number: Any) -> Any:
     """One number in every lane."""
-    vector = builder.insert_element(VECTOR(ir.Undefined), number, ir.IntType(32)(0))
+    vector = builder.insert_element(
+        ir.VectorType(number.type, LANES)(ir.Undefined), number, ir.IntType(32)(0)
+    )
     return shuffle(builder, vector, vector, [0] * LANES)
 
 
@@ -83,14 +105,19 @@ def locate(context: Any, builder: Any, kind: Any, array: Any, index: Any, count:
     return builder.gep(fields.data, [index])
 
 
+def _vector_at(pointer: Any) -> Any:
+    return _WIDE if pointer.type.pointee == ir.DoubleType() else VECTOR
+
+
 def read(builder: Any, pointer: Any) -> Any:
     """The vector at a pointer."""
-    return builder.load(builder.bitcast(pointer, VECTOR.as_pointer()), align=4)
+    return builder.load(builder.bitcast(pointer, _vector_at(pointer).as_pointer()), align=4)
 
 
 def write(builder: Any, pointer: Any, vector: Any) -> None:
     """Put a vector at a pointer."""
-    builder.store(vector, builder.bitcast(pointer, VECTOR.as_pointer()), align=4)
+    kind = _vector_at(pointer)
+    builder.store(_converted(builder, vector, kind), builder.bitcast(pointer, kind.as_pointer()), align=4)
 
 
 @intrinsic
@@ -106,7 +133,7 @@ def load(typing: Any, array: Any, index: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return read(builder, locate(context, builder, array, *values))
 
-    return lanes(array, types.intp), emit
+    return _lanes_of(array)(array, types.intp), emit
 
 
 @intrinsic
@@ -116,7 +143,7 @@ def load_splat(typing: Any, array: Any, index: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return broadcast(builder, builder.load(locate(context, builder, array, values[0], values[1], 1)))
 
-    return lanes(array, types.intp), emit
+    return _lanes_of(array)(array, types.intp), emit
 
 
 @intrinsic
@@ -126,15 +153,15 @@ def store(typing: Any, array: Any, index: Any, vector: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
         write(builder, locate(context, builder, array, *values[:2]), values[2])
 
-    return types.void(array, types.intp, lanes), emit
+    return types.void(array, types.intp, vector), emit
 
 
 @intrinsic
 def store_first(typing: Any, array: Any, index: Any, count: Any, vector: Any) -> Any:
-    """`array.flat[index : index + count] = vector[:count]`."""
+    """`array.flat[index : index + count] = vector[:count]`, for a float32 array."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        count, vector = values[2:]
+        count, vector = values[2], _converted(builder, values[3], VECTOR)
         pointer = locate(context, builder, array, *values[:3])
         with builder.if_else(builder.icmp_signed("==", count, count.type(LANES)), likely=True) as (
             whole,
@@ -146,7 +173,13 @@ def store_first(typing: Any, array: Any, index: Any, count: Any, vector: Any) ->
                 copy = cgutils.alloca_once_value(builder, vector)
                 cgutils.raw_memcpy(builder, pointer, copy, count, 4)
 
-    return types.void(array, types.intp, types.intp, lanes), emit
+    return types.void(array, types.intp, types.intp, vector), emit
+
+
+@intrinsic
+def single(typing: Any, vector: Any) -> Any:
+    """The lanes as float32."""
+    return lanes(vector), lambda context, builder, signature, values: _converted(builder, values[0], VECTOR)
 
 
 @intrinsic
@@ -167,10 +200,12 @@ def any_nonzero(typing: Any, vector: Any) -> Any:
     """Whether a lane is not zero. NaN counts."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        bits = builder.bitcast(builder.fcmp_unordered("!=", values[0], VECTOR(0.0)), ir.IntType(LANES))
+        bits = builder.bitcast(
+            builder.fcmp_unordered("!=", values[0], values[0].type(0.0)), ir.IntType(LANES)
+        )
         return builder.icmp_unsigned("!=", bits, bits.type(0))
 
-    return types.boolean(lanes), emit
+    return types.boolean(vector), emit
 
 
 @intrinsic

@@ -11,6 +11,7 @@ from augkit.kernels.lanes import (
     decibels,
     load,
     load_splat,
+    single,
     splat,
     square_root,
     store,
@@ -56,12 +57,13 @@ def spectrogram(
 
     `mirror` is as for `copy_samples`. `emphasis` filters the samples first, which reads one more than
     `length`. With a `late_window`, `window` only cuts the frames out, and `emphasise_frames` follows.
+    The FFT has the precision of `work`, which its tables share.
     """
     channels, rows, frames = out.shape
     half = len(places) - 1
     mel = len(edges) > 0
     # `work` holds the FFT's points on a cache line's boundary, and after them the samples, then the powers.
-    points = (-work.ctypes.data % 64) // 4
+    points = (-work.ctypes.data % 64) // work.itemsize
     spare = points + len(window) * LANES
     pitch = hop if hop < 2 * half else 2 * half
     span = (LANES - 1) * pitch + len(window)
@@ -123,14 +125,14 @@ def spectrogram(
 
             if magnitude:
                 for k in range(half + 1):
-                    store(work, spare + k * LANES, square_root(load(work, spare + k * LANES)))
+                    store(work, spare + k * LANES, square_root(single(load(work, spare + k * LANES))))
 
             # The bins between two edges lie on one band's rising slope and the last band's falling one.
             rising = zero
             for band in range(len(edges) - 1):
                 power, rising = rising, zero
                 for k in range(edges[band], edges[band + 1]):
-                    value = load(work, spare + k * LANES)
+                    value = single(load(work, spare + k * LANES))
                     rising = rising + value * load_splat(slopes, 2 * k)
                     power = power + value * load_splat(slopes, 2 * k + 1)
                 if band:
