@@ -8,6 +8,14 @@ from augkit.errors import UsageError, unknown_name
 
 _BUILT_IN = {
     "rayleigh": "spectrogram.rayleigh:Rayleigh",
+    "warp": "spectrogram.warp:Warp",
+    "rubato": "spectrogram.rubato:Rubato",
+    "tempo": "spectrogram.tempo:Tempo",
+    "roll": "spectrogram.roll:Roll",
+    "crop": "spectrogram.crop:Crop",
+    "contrast": "spectrogram.contrast:Contrast",
+    "spectrum-mix": "spectrogram.spectrum_mix:SpectrumMix",
+    "gain-field": "spectrogram.gain_field:GainField",
     "room": "spectrogram.room:Room",
     "filteraugment": "spectrogram.filteraugment:FilterAugment",
     "freq-mixstyle": "spectrogram.freq_mixstyle:FreqMixStyle",

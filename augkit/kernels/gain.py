@@ -32,7 +32,7 @@ def folded_normal_db(u: np.ndarray, mean: float, std: float, out: np.ndarray) ->
 
 
 @helper(forceinline=True)
-def _gained(level: float, factor: float, shift: float, floor: float) -> float:
+def gained(level: float, factor: float, shift: float, floor: float) -> float:
     moved = level * factor + shift
     # Levels under the floor come from another dB reference, and simply move.
     return floor if (level == floor) | ((moved < floor) & (level > floor)) else moved
@@ -59,6 +59,6 @@ def apply_gain(
                     factor, shift = real(10 ** (gains[band] * exponent / 20)), real(0)
                 row = out[example, plane, band]
                 for frame in range(frames):
-                    row[frame] = _gained(row[frame], factor, shift, lowest)
+                    row[frame] = gained(row[frame], factor, shift, lowest)
         for plane in range(level_planes, planes):
             copy_row(values[example, plane], out[example, plane])

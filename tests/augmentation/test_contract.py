@@ -58,8 +58,9 @@ def test_padding_and_silence_stay_at_the_floor(method):
     x = levels()
     x[..., 45:] = -100
     result = apply(method, x)
-    assert (result[..., 45:] == -100).all()
-    assert (result[..., :45] > -100).mean() > 0.99
+    shortest, longest = {"tempo": (36, 57), "crop": (32, 45)}.get(method, (45, 45))
+    assert (result[..., longest:] == -100).all()
+    assert (result[..., :shortest] > -100).mean() > 0.99
     assert (apply(method, np.full_like(x, -100)) == -100).all()
     assert (apply(method, np.zeros_like(x), scale="power") == 0).all()
     assert np.isfinite(apply(method, x, partner=np.full_like(x, -100))).all()

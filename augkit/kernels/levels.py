@@ -1,0 +1,107 @@
+"""Changes to levels in dB that depend on the clip or vary over time.
+
+Batches are (examples, planes, bands, frames). Cells at the floor are padding or digital silence.
+"""
+
+import numpy as np
+
+from augkit.kernels.gain import gained
+from augkit.kernels.jit import helper, kernel
+from augkit.kernels.planes import copy_row
+
+
+@helper(fastmath={"reassoc", "contract"}, forceinline=True)
+def _band_mean(values: np.ndarray, example: int, band: int, planes: int, valid: int, floor: float) -> float:
+    """The mean of the cells that are not silent, or NaN."""
+    real = values.dtype.type
+    count, total = real(0), real(0)
+    for plane in range(planes):
+        for frame in range(valid):
+            level = values[example, plane, band, frame]
+            count += real(1) if level != floor else real(0)
+            total += level if level != floor else real(0)
+    return total / count
+
+
+@kernel(_nrt=False, fastmath={"reassoc", "contract"})
+def band_means(values: np.ndarray, valid: np.ndarray, planes: int, floor: float, out: np.ndarray) -> None:
+    """Fill the (examples, bands) `out` with means over the level planes and the valid frames."""
+    lowest = values.dtype.type(floor)
+    for example in range(len(values)):
+        for band in range(values.shape[2]):
+            out[example, band] = _band_mean(values, example, band, planes, valid[example], lowest)
+
+
+@kernel(_nrt=False, fastmath={"reassoc", "contract"})
+def scale_contrast(
+    values: np.ndarray, valid: np.ndarray, factors: np.ndarray, planes: int, floor: float
+) -> None:
+    """Multiply each band's deviations from its mean by the example's factor, in place."""
+    real = values.dtype.type
+    lowest = real(floor)
+    for example in range(len(values)):
+        factor = real(factors[example])
+        for band in range(values.shape[2]):
+            shift = (real(1) - factor) * _band_mean(values, example, band, planes, valid[example], lowest)
+            for plane in range(planes):
+                row = values[example, plane, band]
+                for frame in range(valid[example]):
+                    row[frame] = gained(row[frame], factor, shift, lowest)
+
+
+@helper(forceinline=True)
+def _between_knots(index: int, length: int, knots: int) -> tuple[int, float]:
+    """The knot before `index`, and the share of the way to the next. Knots span `length` evenly."""
+    place = index * (knots - 1) / max(length - 1, 1)
+    before = min(int(place), knots - 2)
+    return before, place - before
+
+
+@kernel(fastmath={"contract"})
+def add_field(values: np.ndarray, valid: np.ndarray, knots_db: np.ndarray, planes: int, floor: float) -> None:
+    """Add gains that are interpolated between (examples, over bands, over frames) knots, in place."""
+    real = values.dtype.type
+    examples, _, bands, frames = values.shape
+    _, high, wide = knots_db.shape
+    lowest, curves = real(floor), np.empty((high, frames), values.dtype)
+    for example in range(examples):
+        knots = knots_db[example]
+        for frame in range(valid[example]):
+            left, share = _between_knots(frame, valid[example], wide)
+            for knot in range(high):
+                curves[knot, frame] = knots[knot, left] + share * (knots[knot, left + 1] - knots[knot, left])
+        for band in range(bands):
+            below, share = _between_knots(band, bands, high)
+            lower, upper, weight = curves[below], curves[below + 1], real(share)
+            for plane in range(planes):
+                row = values[example, plane, band]
+                for frame in range(valid[example]):
+                    gain = lower[frame] + weight * (upper[frame] - lower[frame])
+                    row[frame] = gained(row[frame], real(1), gain, lowest)
+
+
+@kernel(_nrt=False, fastmath={"contract"})
+def read_bands(
+    values: np.ndarray, places: np.ndarray, level_planes: int, lags: bool, floor: float, out: np.ndarray
+) -> None:
+    """Each band of `out` is read from a fractional band of `values`. `places` is (examples, bands).
+
+    Silence, phase and direction cannot be interpolated, so they come from the nearer band.
+    """
+    real = values.dtype.type
+    examples, planes, bands, frames = values.shape
+    lowest = real(floor)
+    for example in range(examples):
+        for plane in range(planes):
+            for band in range(bands):
+                place = band if lags and plane >= level_planes else places[example, band]
+                nearer = int(place + 0.5)
+                other = min(int(place) + 1, bands - 1) if nearer <= place else nearer - 1
+                near, far = values[example, plane, nearer], values[example, plane, other]
+                row, weight = out[example, plane, band], real(abs(place - nearer))
+                if plane >= level_planes:
+                    copy_row(near, row)
+                    continue
+                for frame in range(frames):
+                    a, b = near[frame], far[frame]
+                    row[frame] = a if (a == lowest) | (b == lowest) else a + weight * (b - a)
