@@ -3,41 +3,52 @@
 Each takes one clip at the model's rate, and gives (windows, ...).
 """
 
+from functools import cache
+
 import librosa
 import numpy as np
 import scipy.signal
+import transformers
+from transformers.audio_utils import mel_filter_bank, spectrogram, window_function
 
-EPSILON = np.finfo(np.float64).eps
+EPSILON = 2.0**-52
+
+
+@cache
+def extractor(model, **options):
+    return getattr(transformers, f"{model}FeatureExtractor")(**options)
+
+
+@cache
+def kaldi_bank(rate, n_fft, bands, low, high):
+    return mel_filter_bank(n_fft // 2 + 1, bands, low, high, rate, None, "kaldi", True).T
+
+
+@cache
+def slaney_bank(rate, n_fft, bands, low, high):
+    return librosa.filters.mel(sr=rate, n_fft=n_fft, n_mels=bands, fmin=low, fmax=high)
 
 
 def whisper(y, n_mels=80):
-    from transformers import WhisperFeatureExtractor
-
-    return WhisperFeatureExtractor(n_mels)(y, sampling_rate=16000, return_tensors="np").input_features
+    return extractor("Whisper", feature_size=n_mels)(
+        y, sampling_rate=16000, return_tensors="np"
+    ).input_features
 
 
 def ast(y):
-    from transformers import ASTFeatureExtractor
-
-    return ASTFeatureExtractor()(y, sampling_rate=16000, return_tensors="np").input_values
+    return extractor("AST")(y, sampling_rate=16000, return_tensors="np").input_values
 
 
 def clap(y):
-    from transformers import ClapFeatureExtractor
-
-    extractor = ClapFeatureExtractor(frequency_min=50, truncation="rand_trunc")
-    return extractor(y, sampling_rate=48000, return_tensors="np").input_features
+    unfused = extractor("Clap", frequency_min=50, truncation="rand_trunc")
+    return unfused(y, sampling_rate=48000, return_tensors="np").input_features
 
 
 def wav2vec2(y):
-    from transformers import Wav2Vec2FeatureExtractor
-
-    return Wav2Vec2FeatureExtractor()(y, sampling_rate=16000, return_tensors="np").input_values
+    return extractor("Wav2Vec2")(y, sampling_rate=16000, return_tensors="np").input_values
 
 
 def beats(y):
-    from transformers.audio_utils import spectrogram, window_function
-
     # transformers' port of torchaudio.compliance.kaldi.fbank. kaldi-native-fbank refuses 128 bands.
     features = spectrogram(
         y * 32768, window_function(400, "povey", periodic=False), 400, 160, 512, power=2.0, center=False,
@@ -48,16 +59,8 @@ def beats(y):
 
 
 def panns(y):
-    power = librosa.feature.melspectrogram(
-        y=y, sr=32000, n_fft=1024, hop_length=320, pad_mode="reflect", n_mels=64, fmin=50, fmax=14000
-    )
-    return librosa.power_to_db(power, top_db=None).T[None, None]
-
-
-def kaldi_bank(rate, n_fft, bands, low, high):
-    from transformers.audio_utils import mel_filter_bank
-
-    return mel_filter_bank(n_fft // 2 + 1, bands, low, high, rate, None, "kaldi", True).T
+    power = np.abs(librosa.stft(y, n_fft=1024, hop_length=320, pad_mode="reflect")) ** 2
+    return librosa.power_to_db(slaney_bank(32000, 1024, 64, 50, 14000) @ power, top_db=None).T[None, None]
 
 
 def efficientat(y):
@@ -80,18 +83,8 @@ def yamnet(y):
 
 def dcase2018(y):
     y = librosa.util.fix_length(y, size=160000) + EPSILON
-    magnitudes = librosa.feature.melspectrogram(
-        y=y,
-        sr=16000,
-        n_fft=1024,
-        hop_length=320,
-        win_length=640,
-        window="hamming",
-        power=1,
-        n_mels=40,
-        fmin=50,
-    )
-    return np.log(magnitudes + EPSILON)[None, None]
+    magnitudes = np.abs(librosa.stft(y, n_fft=1024, hop_length=320, win_length=640, window="hamming"))
+    return np.log(slaney_bank(16000, 1024, 40, 50, 8000) @ magnitudes + EPSILON)[None, None]
 
 
 def birdnet(y):
