@@ -1,6 +1,7 @@
 """What every decoder offers."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterable, Iterator
 from io import BytesIO, FileIO
 from typing import NamedTuple, Protocol
 
@@ -28,11 +29,34 @@ class Decoder(Protocol):
     def seconds(self) -> float:
         """The best estimate of the length. The decoder cannot be read afterwards."""
 
-    def blocks(self, first: int, size: int) -> Iterator[np.ndarray]:
-        """New (frames, channels) int16 or float32 arrays of about `size` frames, from frame `first` on."""
+    def blocks(self, first: int, stop: float, size: int) -> Iterator[np.ndarray]:
+        """Frames `first` to `stop`, in (frames, channels) int16 or float32 arrays of about `size` frames.
+
+        Frames are counted from the first that the file decodes to, whatever its timestamps say.
+        """
 
     def close(self) -> None:
         """Release what the decoder holds, but not the file that it was given."""
+
+
+def sliced(blocks: Iterable[np.ndarray], skip: int, count: float) -> Iterator[np.ndarray]:
+    """`count` frames of a stream of blocks, after the first `skip`. No block past them is asked for."""
+    for block in blocks:
+        part = block[skip : skip + math.ceil(min(count, len(block)))]
+        skip, count = max(0, skip - len(block)), count - len(part)
+        if len(part):
+            yield part
+        if count <= 0:
+            return
+
+
+def bytes_are_missing(promised: int, present: int, header_bytes: int = 0) -> bool:
+    """Whether a header's size shows that audio was lost, and is not one of the usual wrong sizes."""
+    # Some recorders count the header as audio.
+    if promised - present <= max(header_bytes, 128):
+        return False
+    # A program that writes to a pipe cannot know the size, and puts a huge round number in its place.
+    return promised < 9 * 10**8 or all(2**16 < promised % unit < unit - 2**16 for unit in (10**8, 2**24))
 
 
 def cut_short(found_seconds: float, promised_seconds: float) -> DataError:

@@ -9,7 +9,7 @@ from typing import Any
 import av
 import numpy as np
 
-from augkit.audio.decoder import AudioFile, cut_short
+from augkit.audio.decoder import AudioFile, cut_short, sliced
 from augkit.errors import DataError
 
 #: Playlists and other formats that name further files are left out, and no protocol may open anything.
@@ -116,7 +116,10 @@ class FfmpegDecoder:
             self._container.seek(0)
         return sum(frame.samples for frame in self._decode()) / self.sample_rate
 
-    def blocks(self, first: int, size: int) -> Iterator[np.ndarray]:
+    def blocks(self, first: int, stop: float, size: int) -> Iterator[np.ndarray]:
+        return sliced(self._blocks(first, size), 0, stop - first)
+
+    def _blocks(self, first: int, size: int) -> Iterator[np.ndarray]:
         frames, position = self._seek(first)
         queue = av.AudioFifo()
         # PyAV's converter starts threads, so it is kept for rare formats and for many planes, which it needs.

@@ -7,13 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from augkit import limits
+from augkit.audio.channels import Channels
 from augkit.audio.header import open_decoder
 from augkit.audio.resample import PCM_STEP
-from augkit.audio.stream import Channels, read_blocks
+from augkit.audio.stream import read_blocks
 from augkit.errors import DataError, UsageError
 from augkit.options import Options, option
 
-_BLOCK_FRAMES = 2**18
+_BLOCK_FRAMES = 2**19
 _MAX_SECONDS = 10**9
 
 

@@ -14,8 +14,9 @@ class ArrayDecoder:
     def seconds(self) -> float:
         return len(self._frames) / self.sample_rate
 
-    def blocks(self, first: int, size: int) -> Iterator[np.ndarray]:
-        return (self._frames[at : at + size] for at in range(first, len(self._frames), size))
+    def blocks(self, first: int, stop: float, size: int) -> Iterator[np.ndarray]:
+        frames = self._frames[first : int(min(stop, len(self._frames)))]
+        return (frames[at : at + size] for at in range(0, len(frames), size))
 
     def close(self) -> None:
         pass

@@ -1,12 +1,35 @@
-"""Changes the sample rate, with soxr at its high quality."""
+"""Changes the sample rate: by FFT for the usual ratios, and with soxr at its high quality for the rest."""
 
+import math
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
+from fractions import Fraction
+from functools import cache, lru_cache
+from typing import Protocol
 
 import numpy as np
-import soxr
 
 #: One step of 16-bit PCM, with full scale at 1.
 PCM_STEP = 2.0**-15
+#: More than soxr's filter reaches to either side, in samples at the lower rate.
+_SOXR_REACH = 512
+#: The terms of the ratios that `nearest_fast_ratio` offers. Larger ones would add few ratios, and slow ones.
+_LARGEST_TERM = 730
+
+
+class Resampler(Protocol):
+    """From one sample rate to another, without delay."""
+
+    #: A stream that begins a multiple of these input and output samples later gives the same samples.
+    step: tuple[int, int]
+    #: How far from an output sample the input matters, in output samples.
+    reach: int
+
+    def stream(self, blocks: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
+        """float32 blocks from (frames, channels) int16 or float32 ones, whose sizes change nothing.
+
+        The length is rounded to the nearest sample, but at least one is left.
+        """
 
 
 def as_float(samples: np.ndarray) -> np.ndarray:
@@ -20,20 +43,54 @@ def resample(samples: np.ndarray, from_rate: float, to_rate: float) -> np.ndarra
     """(channels, samples) or (samples,) at another rate, as float32. At least one sample is left."""
     if from_rate == to_rate or not samples.size:
         return as_float(samples)
-    frames = np.atleast_2d(samples).T
-    result = np.concatenate(list(resample_blocks([frames], frames.shape[1], from_rate, to_rate))).T
+    frames = np.atleast_2d(samples if samples.dtype == np.int16 else as_float(samples)).T
+    blocks = list(resampler(from_rate, to_rate).stream([frames]))
+    result = (np.concatenate(blocks) if len(blocks) > 1 else blocks[0]).T
     return np.ascontiguousarray(result if samples.ndim > 1 else result[0])
 
 
-def resample_blocks(
-    blocks: Iterable[np.ndarray], channels: int, from_rate: float, to_rate: float
-) -> Iterator[np.ndarray]:
-    """A stream of (frames, channels) blocks at another rate. The blocks' sizes change nothing."""
-    stream = soxr.ResampleStream(from_rate, to_rate, channels, "float32", "HQ")
-    frames_in = 0
-    for block in blocks:
-        frames_in += len(block)
-        yield stream.resample_chunk(np.ascontiguousarray(as_float(block)))
-    # Audio shorter than half a sample at the new rate would vanish.
-    missing = max(0, int(np.ceil(from_rate / to_rate)) - frames_in) if frames_in else 0
-    yield stream.resample_chunk(np.zeros((missing, channels), np.float32), last=True)
+@lru_cache(maxsize=512)
+def resampler(from_rate: float, to_rate: float) -> Resampler:
+    """The quickest resampler that takes these rates."""
+    from augkit.audio.fft_resampler import fft_resampler  # numba is slow to import.
+
+    ratio = Fraction(from_rate) / Fraction(to_rate)
+    return fft_resampler(ratio.numerator, ratio.denominator) or _Soxr(ratio)
+
+
+def nearest_fast_ratio(ratio: float) -> Fraction:
+    """A ratio that `resample(samples, numerator, denominator)` takes by FFT.
+
+    From 0.8 to 1.25 it is within 4 cents of `ratio`, and from 0.25 to 4 within 7.
+    """
+    values, ratios = _fast_ratios()
+    above = min(max(bisect_left(values, ratio), 1), len(values) - 1)
+    return ratios[above - (ratio * ratio < values[above - 1] * values[above])]
+
+
+@cache
+def _fast_ratios() -> tuple[list[float], list[Fraction]]:
+    from augkit.audio.fft_resampler import is_smooth
+
+    terms = list(filter(is_smooth, range(1, _LARGEST_TERM)))
+    pairs = sorted((p / q, p, q) for p in terms for q in terms if math.gcd(p, q) == 1)
+    return [value for value, _, _ in pairs], [Fraction(p, q) for _, p, q in pairs]
+
+
+class _Soxr:
+    def __init__(self, ratio: Fraction) -> None:
+        self._ratio = float(ratio)
+        self.step = ratio.numerator, ratio.denominator
+        self.reach = math.ceil(_SOXR_REACH * max(1, 1 / ratio))
+
+    def stream(self, blocks: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
+        import soxr
+
+        stream, frames_in = None, 0
+        for block in blocks:
+            stream = stream or soxr.ResampleStream(self._ratio, 1, block.shape[1], "float32", "HQ")
+            frames_in += len(block)
+            yield stream.resample_chunk(np.ascontiguousarray(as_float(block)))
+        if stream:
+            missing = max(0, math.ceil(self._ratio) - frames_in)
+            yield stream.resample_chunk(np.zeros((missing, block.shape[1]), np.float32), last=True)

@@ -1,4 +1,4 @@
-"""Decoding by libsndfile: FLAC, Ogg, AIFF and the rarer kinds of WAV."""
+"""Decoding by libsndfile: FLAC, AIFF, and the rarer kinds of WAV and Ogg."""
 
 import os
 import re
@@ -8,13 +8,15 @@ from io import FileIO
 import numpy as np
 import soundfile
 
-from augkit.audio.decoder import AudioFile, cut_short
+from augkit.audio.decoder import AudioFile, bytes_are_missing, cut_short
+from augkit.audio.memory import ArrayDecoder
 from augkit.errors import DataError
 
 _EXACT_AS_INT16 = {"PCM_16", "PCM_S8", "PCM_U8", "ULAW", "ALAW"}
 #: libsndfile shortens the audio to what is there, and says so only in its log.
 _SHORTENED = re.compile(r"(?m)^\s*(?:data|riff|SSND|Data Size)\s*: (\d+) \(should be (\d+)\)")
-_LEAST_UNKNOWN_SIZE = 0x7F000000
+#: A FLAC file of up to this many samples may be decoded in one piece.
+_MAX_FLAC_AT_ONCE = 2**22
 #: The most samples that a Vorbis packet and a page can hold.
 _PACKET_FRAMES, _PAGE_FRAMES = 4096, 255 * 4096
 
@@ -29,32 +31,57 @@ class _ForwardFile(soundfile.SoundFile):
 class SndfileDecoder:
     """Reads through soundfile."""
 
-    def __init__(self, sound: soundfile.SoundFile) -> None:
-        self._sound, self.sample_rate, self.channels = sound, sound.samplerate, sound.channels
+    def __init__(self, file: AudioFile, sound: soundfile.SoundFile) -> None:
+        self._file, self._sound = file, sound
+        self.sample_rate, self.channels = sound.samplerate, sound.channels
 
     def seconds(self) -> float:
         return self._sound.frames / self.sample_rate
 
-    def blocks(self, first: int, size: int) -> Iterator[np.ndarray]:
-        sound, position = self._sound, 0
-        dtype = "int16" if sound.subtype in _EXACT_AS_INT16 else "float32"
-        if first >= sound.frames:
+    def blocks(self, first: int, stop: float, size: int) -> Iterator[np.ndarray]:
+        sound, position, stop = self._sound, 0, int(min(stop, self._sound.frames))
+        if first >= stop:
             return
+        if sound.format == "FLAC" and 2 * (stop - first) > sound.frames and (whole := self._whole_flac()):
+            yield from whole.blocks(first, stop, size)
+            return
+        dtype = "int16" if sound.subtype in _EXACT_AS_INT16 else "float32"
         try:
             # libsndfile lands in the wrong place inside the last page of Vorbis.
             landing = min(first, sound.frames - _PAGE_FRAMES) if sound.subtype == "VORBIS" else first
             if landing > 0 and soundfile.SoundFile.seekable(sound):
                 position = sound.seek(landing)
-            while position < sound.frames:
-                block = sound.read(min(size, sound.frames - position), dtype, always_2d=True)
+            while position < stop:
+                block = sound.read(min(size, stop - position), dtype, always_2d=True)
                 if not len(block):
                     break
                 yield block[max(first - position, 0) :]
                 position += len(block)
         except soundfile.LibsndfileError as error:
             raise DataError(f"damaged or cut short ({error.error_string.rstrip('.')})") from error
-        if sound.frames - position > (_PACKET_FRAMES if sound.format == "OGG" else 0):
+        if stop - position > (_PACKET_FRAMES if sound.format == "OGG" else 0):
             raise cut_short(position / self.sample_rate, self.seconds())
+
+    def _whole_flac(self) -> ArrayDecoder | None:
+        """A short file by miniaudio, which is quicker. It skips damage, which is then left to libsndfile."""
+        sound = self._sound
+        if sound.frames * self.channels > _MAX_FLAC_AT_ONCE:
+            return None
+        import miniaudio
+
+        place = self._file.tell()  # libsndfile shares it.
+        self._file.seek(0)
+        content = self._file.read()
+        self._file.seek(place)
+        try:
+            decoded = (
+                miniaudio.flac_read_s16 if sound.subtype in _EXACT_AS_INT16 else miniaudio.flac_read_f32
+            )(content)
+        except miniaudio.MiniaudioError:
+            return None
+        if len(decoded.samples) != sound.frames * self.channels:
+            return None
+        return ArrayDecoder(np.asarray(decoded.samples).reshape(-1, self.channels).T, self.sample_rate)
 
     def close(self) -> None:
         self._sound.close()
@@ -73,7 +100,7 @@ def open_sndfile(file: AudioFile) -> SndfileDecoder | None:
         sound.close()
         return None
     sizes = sound.format not in ("FLAC", "OGG") and _SHORTENED.search(sound.extra_info)
-    if sizes and int(sizes[2]) + 1 < int(sizes[1]) < _LEAST_UNKNOWN_SIZE:
+    if sizes and bytes_are_missing(int(sizes[1]), int(sizes[2])):
         sound.close()
         raise DataError(f"cut short: it holds {int(sizes[2]):,} of the {int(sizes[1]):,} bytes in its header")
-    return SndfileDecoder(sound)
+    return SndfileDecoder(file, sound)

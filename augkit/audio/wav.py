@@ -6,20 +6,18 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from augkit.audio.decoder import AudioFile, cut_short
+from augkit.audio.decoder import AudioFile, bytes_are_missing, cut_short
 from augkit.errors import DataError
 
 _PCM, _FLOAT, _EXTENSIBLE = 1, 3, 0xFFFE
 _TYPES = {
     (_PCM, 1): "u1",
     (_PCM, 2): "<i2",
-    (_PCM, 3): "<i4",
+    (_PCM, 3): "V3",
     (_PCM, 4): "<i4",
     (_FLOAT, 4): "<f4",
     (_FLOAT, 8): "<f8",
 }
-#: Programs that write to a pipe cannot know the size, and put a number just under 2 or 4 GiB instead.
-_UNKNOWN_SIZES = (range(0x7FFF0000, 0x80000001), range(0xFFFF0000, 0x100000000))
 _MAX_CHUNKS = 10_000
 
 
@@ -56,12 +54,9 @@ class WavDecoder:
         self._start, present = position, file_bytes - position
         if long_size is not None and size == 0xFFFFFFFF:
             size = long_size
-        if size > present:
-            known = not any(size in sizes for sizes in _UNKNOWN_SIZES)
-            if known and size - present >= max(self._frame_bytes, 2):
-                raise cut_short(present / max(byte_rate, 1), size / max(byte_rate, 1))
-            size = present
-        elif size < present and self._audio_follows(size, present):
+        if size > present and bytes_are_missing(size, present, position):
+            raise cut_short(present / max(byte_rate, 1), size / max(byte_rate, 1))
+        if size > present or (size < present and self._audio_follows(size, present)):
             size = present
         self._frames = size // max(self._frame_bytes, 1)
 
@@ -72,37 +67,42 @@ class WavDecoder:
         return self._file.read(count)
 
     def _audio_follows(self, size: int, present: int) -> bool:
-        """Whether the recorder stopped before it could write the final size."""
-        after = self._bytes(self._start + size, 64)
-        if re.match(rb"\0?(ID3|TAG|APETAG)", after):
-            return False
-        chunk = re.match(rb"(?s)\0?[\w ]{4}(.{4})", after)
-        if chunk and int.from_bytes(chunk[1], "little") <= present - size:
-            return False
-        return size == 0 or (present - size > 1024 and any(after))
+        """Whether the recorder failed to write the final size. In doubt it did, as the libraries assume."""
+        if present - size >= 2**32:  # The size has overflowed.
+            return True
+        after = self._bytes(self._start + size + size % 2, 64)
+        chunk_fits = 0 < int.from_bytes(after[4:8], "little") <= present - size
+        if not size:
+            return not (chunk_fits and re.match(rb"[ -~]{4}", after))
+        left_in_riff = min(8 + int.from_bytes(self._head[4:8], "little") - self._start, present) - size
+        return left_in_riff > 1024 and any(after) and not chunk_fits and not re.match(rb"\0?[ -~]{3}", after)
 
     def seconds(self) -> float:
         return self._frames / self.sample_rate
 
-    def blocks(self, first: int, size: int) -> Iterator[np.ndarray]:
-        # A 24-bit sample is read as 32 bits, together with the byte before it.
-        lead = int(self._width == 3)
-        for frame in range(first, self._frames, size):
-            count = min(size, self._frames - frame)
-            raw = np.empty(lead + count * self._frame_bytes, np.uint8)
-            self._file.seek(self._start + frame * self._frame_bytes)
-            rest = raw.data[lead:]
+    def blocks(self, first: int, stop: float, size: int) -> Iterator[np.ndarray]:
+        stop = int(min(stop, self._frames))
+        self._file.seek(self._start + first * self._frame_bytes)
+        for frame in range(first, stop, size):
+            raw = np.empty(min(size, stop - frame) * self._frame_bytes, np.uint8)
+            rest = raw.data
             while rest:
                 if not (got := self._file.readinto(rest)):
                     raise DataError("cut short while it was being read")
                 rest = rest[got:]
-            block = np.ndarray((count, self.channels), self._type, raw, 0, (self._frame_bytes, self._width))
-            if self._type == "u1":
-                yield (block.astype(np.int16) - 128) * 256
-            elif self._type == "<i4":
-                yield np.multiply(block & -256 if lead else block, 2.0**-31, dtype=np.float32)
-            else:
-                yield block.astype(np.int16 if self._width == 2 else np.float32, copy=False)
+            yield self._converted(raw).reshape(-1, self.channels)
+
+    def _converted(self, raw: np.ndarray) -> np.ndarray:
+        if self._type == "u1":
+            return (raw.astype(np.int16) - 128) * 256
+        if self._type == "V3":
+            from augkit.kernels.pcm import unpack_24_bit  # numba is slow to import.
+
+            unpack_24_bit(raw, samples := np.empty(len(raw) // 3, np.float32))
+            return samples
+        if self._type == "<i4":
+            return np.multiply(raw.view("<i4"), 2.0**-31, dtype=np.float32)
+        return raw.view(self._type).astype(np.int16 if self._width == 2 else np.float32, copy=False)
 
     def close(self) -> None:
         pass

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from augkit.audio.channels import Channels
 from augkit.audio.decoder import Decoder
 from augkit.audio.header import open_decoder
 from augkit.audio.resample import as_float
-from augkit.audio.stream import Channels, read_blocks
+from augkit.audio.stream import read_blocks
 
 #: A remainder under this share of a window is dropped.
 SLIVER = 0.05

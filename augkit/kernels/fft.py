@@ -14,7 +14,7 @@ from numba.core import cgutils
 from augkit.kernels.jit import intrinsic
 from augkit.kernels.lanes import FUSE, LANES, broadcast, locate, read, write
 
-RADICES = (8, 4, 2, 5, 3)
+RADICES = (8, 4, 2, 7, 5, 3)
 POINT = 2 * LANES
 
 
@@ -30,7 +30,7 @@ class FftPlan(NamedTuple):
 
 
 def plan_fft(points: int, dtype: type = np.float32) -> FftPlan | None:
-    """Decimation in frequency, or None where `points` has a prime factor above 5."""
+    """Decimation in frequency, or None where `points` has a prime factor above 7."""
     stages, size, used = [], points, 0
     twiddles, places, rest = [np.empty(0)], np.zeros(points, np.intp), np.arange(points)
     while size > 1:

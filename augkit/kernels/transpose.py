@@ -11,7 +11,7 @@ from augkit.kernels.planes import fetch
 
 
 @intrinsic
-def _turn_square(typing: Any, source: Any, first: Any, step: Any, out: Any, at: Any, out_step: Any) -> Any:
+def turn_square(typing: Any, source: Any, first: Any, step: Any, out: Any, at: Any, out_step: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
         def lines(kind: Any, array: Any, start: Any, stride: Any) -> list[Any]:
             indices = (builder.add(start, builder.mul(stride, stride.type(lane))) for lane in range(LANES))
@@ -37,6 +37,6 @@ def transpose_planes(planes: np.ndarray, out: np.ndarray) -> None:
                 ahead = 4 * (plane + rows * columns + row * columns + column * LANES)
                 fetch(np.intp(planes.ctypes.data) + ahead, 4 * LANES * LANES)
                 fetch(np.intp(out.ctypes.data) + ahead, 4 * LANES * LANES)
-                _turn_square(
+                turn_square(
                     planes, plane + row * columns + column, columns, out, plane + column * rows + row, rows
                 )

@@ -111,9 +111,9 @@ def test_channels_and_resampling(write, sweep):
     np.testing.assert_allclose(load_audio(path, channels="mean")[0], [frames.mean(axis=1)], atol=1e-7)
     np.testing.assert_array_equal(load_audio(path, channels=[2, 0])[0], frames.T[[2, 0]])
     expected = soxr.resample(frames, 44100, 16000).T
-    np.testing.assert_allclose(load_audio(path, sample_rate=16000)[0], expected, atol=1e-6)
-    np.testing.assert_allclose(resample(frames.T, 44100, 16000), expected, atol=1e-6)
-    np.testing.assert_allclose(resample(frames[:, 0], 44100, 16000), expected[0], atol=1e-6)
+    np.testing.assert_allclose(load_audio(path, sample_rate=16000)[0], expected, atol=1e-4)
+    np.testing.assert_allclose(resample(frames.T, 44100, 16000), expected, atol=1e-4)
+    np.testing.assert_allclose(resample(frames[:, 0], 44100, 16000), expected[0], atol=1e-4)
     with pytest.raises(DataError, match="no channel 3"):
         load_audio(path, channels=3)
 

@@ -28,7 +28,7 @@ def assert_like_librosa(y, sample_rate=16000, **settings):
     assert np.abs(found - expected)[audible].max() < 0.01
 
 
-@pytest.mark.parametrize("n_fft", [256, 400, 441, 480, 512, 882, 1024, 2048, 4096, 65536])
+@pytest.mark.parametrize("n_fft", [256, 400, 441, 480, 512, 550, 882, 1024, 2048, 4096, 65536])
 def test_every_size_agrees_with_librosa(n_fft):
     assert_like_librosa(noise(2, 12345), n_fft=n_fft, hop_length=n_fft // 3)
 
