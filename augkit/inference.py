@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
 from augkit.audio.resample import resample
@@ -18,7 +19,7 @@ from augkit.frontend.model_input import model_input
 from augkit.frontend.normalization import Normalization
 from augkit.frontend.rows import RowSettings
 from augkit.frontend.settings import FeatureKeywords, FeatureSettings
-from augkit.frontend.windows import Audio, windows_of
+from augkit.frontend.windows import Audio, overlapping_step, windows_of
 from augkit.kernels.storage import round_to_half
 from augkit.options import given_for
 from augkit.planning.rows import sibling
@@ -218,8 +219,8 @@ class Frontend:
         float32 array, shape (windows, ...)
             Where channels are split, each window of each channel counts, and channels run fastest.
         """
-        inputs = [features for _, features in self.stream(audio, sample_rate, start=start, end=end)]
-        return inputs[0][None] if len(inputs) == 1 else np.stack(inputs)
+        batches = [inputs for _, inputs in self._batches(Audio(audio, sample_rate, start, end))]
+        return batches[0] if len(batches) == 1 else np.concatenate(batches)
 
     def stream(
         self,
@@ -230,11 +231,21 @@ class Frontend:
         end: float | None = None,
     ) -> Iterator[tuple[float, np.ndarray]]:
         """Each window's start in seconds and its input, one at a time. Takes what a call takes."""
-        for window in windows_of(Audio(audio, sample_rate, start, end), self.features, self.rows):
-            split = self.rows.channels == "split"
-            for samples in window.samples[:, None] if split else (window.samples,):
-                levels, valid_frames = self._row(samples, window.length)
-                yield window.start, self.finish(levels[None], np.array([valid_frames]))[0]
+        for starts, inputs in self._batches(Audio(audio, sample_rate, start, end)):
+            yield from zip(starts, inputs, strict=True)
+
+    def _batches(self, audio: Audio) -> Iterator[tuple[list[float], np.ndarray]]:
+        step = overlapping_step(self.features, self.rows)
+        for window in windows_of(audio, self.features, self.rows):
+            for samples in window.samples[:, None] if self.rows.channels == "split" else (window.samples,):
+                row, valid_frames = self._row(samples, window.length)
+                rows = row[None]
+                if step:
+                    frames = self.extractor.shape(1, self.features.model.samples or 0)[-1]
+                    every = sliding_window_view(row, frames, axis=-1)
+                    rows = np.moveaxis(every[:, :, :: step // self.features.hop_length], 2, 0).copy()
+                starts = [window.start + n * (step or 0) / self.sample_rate for n in range(len(rows))]
+                yield starts, self.finish(rows, np.full(len(rows), valid_frames))
 
     @property
     def plain(self) -> bool:

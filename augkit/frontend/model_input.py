@@ -10,7 +10,9 @@ from augkit.frontend.extractor import Extractor
 from augkit.frontend.normalization import Normalization
 from augkit.frontend.presets import Scaling
 from augkit.frontend.settings import FLOOR_DB, FeatureSettings
+from augkit.kernels.lanes import LANES
 from augkit.kernels.standardise import standardise
+from augkit.kernels.transpose import transpose_planes
 
 #: librosa's constants for PCEN suit samples at the scale of 32-bit integers.
 _PCEN_SCALE = 2.0**31
@@ -26,6 +28,7 @@ def model_input(
     A `normalization` takes the place of the model's own scaling.
     """
     settings, model = extractor.settings, extractor.settings.model
+    rows = np.require(rows, np.float32, ["C", "W"])  # The kernels take raw memory.
     if model.samples:
         rows = _padded(rows, extractor.shape(1, model.samples)[-1], settings)
     if normalization:
@@ -36,14 +39,13 @@ def model_input(
     elif model.scaling == "pcen":
         rows = _pcen(rows, settings)
     elif model.scaling == "unit variance":
-        rows = np.ascontiguousarray(rows)
         standardise(rows[:, 0], np.array(valid_frames, np.int64), _WAV2VEC2_EPSILON)
     elif model.scaling == "peak":
         rows -= rows.mean(axis=-1, keepdims=True)
         peaks = np.maximum(rows.max(axis=-1, keepdims=True), -rows.min(axis=-1, keepdims=True))
         rows /= np.where(peaks > 0, peaks / _PERCH_PEAK, 1)
     if model.axes.endswith("TF"):
-        rows = rows.swapaxes(-1, -2)
+        rows = _transposed(rows)
     return np.ascontiguousarray(rows if "C" in model.axes else rows[:, 0])
 
 
@@ -59,6 +61,14 @@ def _padded(rows: np.ndarray, frames: int, settings: FeatureSettings) -> np.ndar
     padded = np.empty((*rows.shape[:-1], frames), np.float32)
     padded[..., :found], padded[..., found:] = rows, 0 if settings.features == "waveform" else FLOOR_DB
     return padded
+
+
+def _transposed(rows: np.ndarray) -> np.ndarray:
+    if min(rows.shape[-2:]) < LANES:
+        return rows.mT
+    out = np.empty(rows.mT.shape, np.float32)
+    transpose_planes(*(side.reshape(-1, *side.shape[-2:]) for side in (rows, out)))
+    return out
 
 
 def _nepers_per_db(settings: FeatureSettings) -> float:

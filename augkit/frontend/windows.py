@@ -32,11 +32,15 @@ class Audio(NamedTuple):
 
 
 def windows_of(audio: Audio, features: FeatureSettings, rows: RowSettings) -> Iterator[Window]:
-    """The windows of a set where `rows` has a duration, and else those of the preset's model."""
+    """The windows of a set where `rows` has a duration, and else those of the preset's model.
+
+    The whole clip is one window where the model takes any length. So it is where the model's windows
+    overlap: they share their frames, and are cut from the levels.
+    """
     asked = Segment(sample_rate=audio.sample_rate, start=audio.start, end=audio.end)
     rate, model, channels = features.sample_rate, features.model, rows.decoded_channels
     size = rows.window_samples(rate) if rows.duration else model.samples
-    step = None if rows.duration or rows.windows != "tile" else model.step
+    step = overlapping_step(features, rows)
     is_file = isinstance(audio.source, str | os.PathLike)
     try:
         with (
@@ -56,11 +60,15 @@ def windows_of(audio: Audio, features: FeatureSettings, rows: RowSettings) -> It
     except DataError as error:
         raise DataError(f"{audio.source if is_file else 'the waveform'}: {error}") from error
     clip = (blocks[0] if len(blocks) == 1 else np.concatenate(blocks)).T
-    size = size or clip.shape[1]
-    step = step or size
-    for first in range(0, max(clip.shape[1] - size, 0) + step, step):
-        samples = clip[:, first : first + size]
-        yield Window(pad(samples, size, rows.padding), asked.start + first / rate, samples.shape[1], 0)
+    length = clip.shape[1]
+    if size and step:
+        clip = pad(clip, size + -(-max(length - size, 0) // step) * step, rows.padding)
+    yield Window(clip, asked.start, length, 0)
+
+
+def overlapping_step(features: FeatureSettings, rows: RowSettings) -> int | None:
+    """The samples between the model's own overlapping windows, where those are wanted."""
+    return None if rows.duration or rows.windows != "tile" else features.model.step
 
 
 def _in_memory(waveform: Any, sample_rate: int | None) -> AbstractContextManager[Decoder]:

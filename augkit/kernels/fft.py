@@ -45,7 +45,7 @@ def plan_fft(points: int, dtype: type = np.float32) -> FftPlan | None:
 
     def passes(stage: int, first: int, size: int) -> list[tuple[int, ...]]:
         # Depth first until a part fits the fastest cache.
-        if size * POINT * 4 <= 16384:
+        if size * POINT * np.dtype(dtype).itemsize <= 16384:
             return [(radix, first, first + size, gap, twiddle) for radix, gap, twiddle in stages[stage:]]
         radix, gap, twiddle = stages[stage]
         parts = (row for part in range(radix) for row in passes(stage + 1, first + part * gap, gap))

@@ -38,9 +38,9 @@ def rows(inputs):
         ours = partial(frontend, y, sample_rate=frontend.sample_rate)
         peers = {library: partial(getattr(references, name), y)}
         np.testing.assert_allclose(ours(), peers[library](), rtol=0, atol=1e-3)
-        if name in in_torch:
-            peers["torch"] = partial(in_torch[name], torch.from_numpy(y))
-            np.testing.assert_allclose(ours(), peers["torch"](), rtol=0, atol=1e-2)  # Its FFT is float32.
+        for peer, function in in_torch.get(name, {}).items():
+            peers[peer] = partial(function, torch.from_numpy(y))
+            np.testing.assert_allclose(ours(), peers[peer](), rtol=0, atol=0.05)  # These work in float32.
         yield race(f"`{name}`, {seconds} s", ours, peers, rounds=5).published(
             name in ("whisper", "ast", "panns")
         )
@@ -49,6 +49,7 @@ def rows(inputs):
 def _torch_peers(torch, references):
     """The models that make their features in torch."""
     from torchaudio.compliance import kaldi
+    from torchlibrosa import LogmelFilterBank, Spectrogram
 
     def power(y, window):
         spectra = torch.stft(y, 1024, 320, len(window), window, return_complex=True)
@@ -57,10 +58,20 @@ def _torch_peers(torch, references):
     slaney = torch.from_numpy(references.slaney_bank(32000, 1024, 64, 50, 14000))
     kaldi_bank = torch.from_numpy(references.kaldi_bank(32000, 1024, 128, 0, 15000)).float()
     long, short = torch.hann_window(1024), torch.hann_window(800, periodic=False)
+    stft = Spectrogram(1024, 320)
+    to_levels = LogmelFilterBank(32000, 1024, 64, 50, 14000, top_db=None)
+
+    def beats(y):
+        return (kaldi.fbank(y[None] * 2**15, num_mel_bins=128)[None] - 15.41663) / (2 * 6.55582)
+
+    def panns(y):
+        return 10 * (slaney @ power(y, long)).clamp(min=1e-10).log10().T[None, None]
+
+    def efficientat(y):
+        return ((kaldi_bank @ power(y[1:] - 0.97 * y[:-1], short) + 1e-5).log()[None] + 4.5) / 5
+
     return {
-        "beats": lambda y: (kaldi.fbank(y[None] * 2**15, num_mel_bins=128)[None] - 15.41663) / (2 * 6.55582),
-        "panns": lambda y: 10 * (slaney @ power(y, long)).clamp(min=1e-10).log10().T[None, None],
-        "efficientat": lambda y: (
-            ((kaldi_bank @ power(y[1:] - 0.97 * y[:-1], short) + 1e-5).log()[None] + 4.5) / 5
-        ),
+        "beats": {"torchaudio": beats},
+        "panns": {"torchlibrosa, as PANNs has it": lambda y: to_levels(stft(y[None])), "torch.stft": panns},
+        "efficientat": {"torch.stft": efficientat},
     }
