@@ -65,7 +65,8 @@ def deal(
     if count < len(shares):
         raise UsageError(
             f"{place} needs at least {len(shares)} groups, but the training rows form {count} (a file's "
-            "windows, and copies of a recording, count as one); ask for fewer parts or give finer groups"
+            "windows, and copies of a recording, count as one); ask for fewer parts, give finer groups "
+            "or pass --ignore-copies"
         )
     # Groups that hold much of a class go first, while smaller ones are left to even things out.
     heaviest = np.maximum.reduceat(groups.weights, groups.classes.offsets[:-1])

@@ -8,7 +8,7 @@ import numpy as np
 from augkit.errors import counted, some
 from augkit.notices import Notice
 from augkit.planning.rows import Rows, Splits, role_of, sibling
-from augkit.planning.together import Tie, lowest_connected, ties
+from augkit.planning.together import Tie, lowest_connected, ties, together
 
 _PAIRS = {"train": ("val", "test"), "val": ("test",), "test": ()}
 #: What two splits share, by the kind of tie.
@@ -74,6 +74,24 @@ def find_leaks(
                 examples = [(ids[first], ids[second]) for first, second in across[firsts[:5]]]
                 leaks.append(Leak(kind, names, len(firsts), examples, set(names) <= set(made)))
     return leaks
+
+
+def copies_notice(rows: Rows, ids: Sequence[str] | np.ndarray) -> list[Notice]:
+    """Tells of the copies that a split made here keeps together. Empty without any."""
+    if not len(rows.copies):
+        return []
+    first, second = rows.copies[0]
+    files = len(np.unique(rows.recordings[rows.copies]))
+    text = (
+        f"{counted(files, 'file')} hold copies of one another, such as {ids[first]} and {ids[second]}; "
+        "copies stay on one side of a split"
+    )
+    keys = together(rows)
+    largest, before = (np.unique(own, return_counts=True)[1].max() for own in (keys, rows.groups))
+    if largest > max(len(rows) / 4, before):
+        text += f", which ties {largest:,} of the {len(rows):,} rows together"
+        text += " (--ignore-copies lets a split divide them)"
+    return [Notice(text, "leakage")]
 
 
 def left_out_notice(left_out: np.ndarray, ids: Sequence[str] | np.ndarray) -> list[Notice]:

@@ -1,0 +1,96 @@
+"""Proposes copies: tracks that have alike landmarks at one distance in time."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from augkit.copies.sketch import Sketches
+from augkit.kernels.landmarks import SUBSTEPS, alike_neighbours, find_landmarks
+from augkit.ragged import ranks
+
+#: `place` counts `SUBSTEPS` to a step, from the start of `holder`: at first a row, and then its track.
+LANDMARK = np.dtype([("signature", np.uint64), ("holder", np.int32), ("place", np.int32)])
+#: What `first` has at some place, `second` has `lag` later.
+CANDIDATE = np.dtype([("first", np.int32), ("second", np.int32), ("lag", np.float64), ("score", np.float64)])
+
+#: In each sort that pairs two landmarks, they score this many points less one for each differing bit.
+_TOO_MANY_ERRORS, _LEAST_SCORE = 15, 8
+_MOST_CANDIDATES = 32
+_SORTED_AT_ONCE = 2**23
+
+
+def landmarks_of(sketches: Sketches, detail_bands: int, first_row: int) -> np.ndarray:
+    """The landmarks of a block of rows that starts with the row `first_row`."""
+    found = np.empty((sketches.lengths.sum() + 1, 3), np.int64)
+    found = found[: find_landmarks(*sketches, detail_bands, found)]
+    landmarks = np.empty(len(found), LANDMARK)
+    landmarks["holder"], landmarks["place"], landmarks["signature"] = found.T
+    landmarks["holder"] += first_row
+    return landmarks
+
+
+def candidates_among(landmarks: np.ndarray, owners: np.ndarray) -> np.ndarray:
+    """The likely copies among tracks with different `owners`, the likeliest first.
+
+    Signatures of copies differ in a few bits, so they are sorted eight times, each time from another byte.
+    """
+    candidates, signatures, tracks = np.empty(0, CANDIDATE), landmarks["signature"], landmarks["holder"]
+    # Longer keys keep chance meetings under one a landmark.
+    key_bits = min(max(24, len(landmarks).bit_length() + 1), 32)
+    for first_bit in range(0, 64, 8):
+        for entries in _sorted_parts(signatures, first_bit):
+            alike = np.empty((2 * len(entries), 3), np.uint32)
+            count = alike_neighbours(entries, signatures, tracks, owners, key_bits, _TOO_MANY_ERRORS, alike)
+            ours, theirs = landmarks[alike[:count, 0]], landmarks[alike[:count, 1]]
+            swapped = ours["holder"] > theirs["holder"]
+            ours[swapped], theirs[swapped] = theirs[swapped], ours[swapped]
+            found = np.empty(count, CANDIDATE)
+            found["first"], found["second"] = ours["holder"], theirs["holder"]
+            found["lag"], found["score"] = (
+                theirs["place"] - ours["place"],
+                _TOO_MANY_ERRORS - alike[:count, 2],
+            )
+            candidates = np.concatenate([candidates, found])
+            if len(candidates) > 2 * _MOST_CANDIDATES * len(owners):
+                candidates = _best(_merged(candidates))
+    candidates = _merged(candidates)
+    return _best(candidates[candidates["score"] >= _LEAST_SCORE])
+
+
+def _sorted_parts(signatures: np.ndarray, first_bit: int) -> Iterator[np.ndarray]:
+    """32 bits of each signature above its index, sorted, in parts that fit in memory."""
+    part_bits = ((len(signatures) - 1) // _SORTED_AT_ONCE).bit_length()
+    for part in range(2**part_bits):
+        pieces = []
+        for start in range(0, len(signatures), 2**15):
+            own = signatures[start : start + 2**15]
+            entries = (own << first_bit | own >> (64 - first_bit)) >> 32 << 32
+            entries |= np.arange(start, start + len(own), dtype=np.uint64)
+            pieces.append(entries[entries >> (64 - part_bits) == part] if part_bits else entries)
+        entries = np.concatenate(pieces)
+        del pieces
+        entries.sort()
+        yield entries
+
+
+def _merged(candidates: np.ndarray) -> np.ndarray:
+    """One candidate for each two tracks and each run of lags less than a step apart."""
+    if not len(candidates):
+        return candidates
+    pairs = candidates["first"].astype(np.int64) << 32 | candidates["second"]
+    order = np.lexsort((candidates["lag"], pairs))
+    pairs, lags, scores = pairs[order], candidates["lag"][order], candidates["score"][order]
+    starts = np.flatnonzero(np.append(True, (np.diff(pairs) != 0) | (np.diff(lags) >= SUBSTEPS)))
+    merged = candidates[order[starts]]
+    merged["score"] = np.add.reduceat(scores, starts)
+    merged["lag"] = np.add.reduceat(lags * scores, starts) / merged["score"]
+    return merged
+
+
+def _best(candidates: np.ndarray) -> np.ndarray:
+    """Those that are among the best few of either of their tracks, in falling order of score."""
+    candidates = candidates[np.argsort(-candidates["score"], kind="stable")]
+    tracks = np.column_stack([candidates["first"], candidates["second"]]).ravel()
+    places = np.empty(len(tracks), np.int64)
+    places[np.argsort(tracks, kind="stable")] = ranks(np.bincount(tracks))
+    return candidates[places.reshape(-1, 2).min(axis=1) < _MOST_CANDIDATES]
