@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from augkit import limits
-from augkit.errors import UsageError, require_known
+from augkit.errors import UsageError
 from augkit.frontend.extractor import Extractor, check_out
+from augkit.frontend.model_input import pcen
 from augkit.frontend.settings import FeatureKeywords, FeatureSettings
-from augkit.options import names_of
 
 
 def log_mel(
@@ -79,7 +79,8 @@ def extract_features(
     ----------
     y : array_like, shape (..., channels, samples) or (samples,)
         As for `log_mel`.
-    features : {"log-mel", "stft", "mel-iv", "mel-gcc"}
+    features : {"log-mel", "pcen", "stft", "mel-iv", "mel-gcc"}
+        "pcen" gives `librosa.pcen` of the mel magnitudes, times 2**31, in place of the levels.
         "stft" has `n_fft // 2 + 1` bands, and adds each channel's phase in radians.
         "mel-iv" takes the FOA channels W, Y, Z, X, and adds the intensity along y, z and x: each band's
         weighted mean of `Re(conj(W) * Y) / (|W|² + (|Y|² + |Z|² + |X|²) / 3)`, and so on.
@@ -97,10 +98,14 @@ def extract_features(
     >>> extract_features(np.zeros((4, 16000)), "mel-iv", sample_rate=16000, n_mels=64).shape
     (7, 64, 51)
     """
-    require_known("setting", settings, names_of(FeatureSettings))
+    if "preset" in settings:
+        raise UsageError("extract_features takes no preset; use augkit.Frontend.preset(name)(y, sample_rate)")
     extractor = _extractor(features=features, sample_rate=sample_rate, **settings)
     samples = np.atleast_2d(as_waveform(y))
-    return _extract(extractor, samples, samples.shape[:-2] + extractor.shape(*samples.shape[-2:]), out)
+    out = _extract(extractor, samples, samples.shape[:-2] + extractor.shape(*samples.shape[-2:]), out)
+    if extractor.settings.features == "pcen":
+        out[...] = pcen(out, extractor.settings)
+    return out
 
 
 def _extractor(**settings: Any) -> Extractor:

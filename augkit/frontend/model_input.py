@@ -37,7 +37,7 @@ def model_input(
     elif isinstance(model.scaling, Scaling):
         _scale_logarithms(rows, valid_frames, model.scaling, settings)
     elif model.scaling == "pcen":
-        rows = _pcen(rows, settings)
+        rows = pcen(rows, settings)
     elif model.scaling == "unit variance":
         standardise(rows[:, 0], np.array(valid_frames, np.int64), _WAV2VEC2_EPSILON)
     elif model.scaling == "peak":
@@ -111,7 +111,8 @@ def _response_to_ones(settings: FeatureSettings) -> np.ndarray:
     return _linear(Extractor(settings)(np.ones((1, settings.model.samples or 0), np.float32)), settings)
 
 
-def _pcen(levels: np.ndarray, settings: FeatureSettings) -> np.ndarray:
+def pcen(levels: np.ndarray, settings: FeatureSettings) -> np.ndarray:
+    """Per-channel energy normalisation of (..., bands, frames) levels, which are overwritten."""
     import librosa  # Slow to import, and only PCEN needs it.
 
     sounding = levels > FLOOR_DB

@@ -13,7 +13,7 @@ every_preset = pytest.mark.parametrize("name", PRESETS)
 
 
 def sound(samples, rate):
-    """Noise from 8 kHz with an offset, so that the top bands are nearly empty, and a gap of digital silence."""
+    """Noise from 8 kHz, so that the top bands are nearly empty, with an offset and a gap of silence."""
     noise = np.random.default_rng(samples).normal(0.01, 0.1, samples * 8000 // rate + 100)
     y = soxr.resample(noise.astype(np.float32), 8000, rate)[:samples]
     y[samples // 3 : samples // 2] = 0
@@ -74,12 +74,14 @@ def test_whisper_clamps_each_example_of_a_batch_by_its_own_peak():
 
 @pytest.mark.parametrize("n_fft", [1024, 443])
 def test_pcen_is_librosas(n_fft):
-    y = sound(16000, 16000) + np.pad(np.random.default_rng(0).normal(0, 0.01, 4000), (0, 12000)).astype("f4")
-    mel = librosa.feature.melspectrogram(
-        y=y[:5000], sr=16000, n_fft=n_fft, hop_length=320, n_mels=40, power=1
-    )
-    found = Frontend(features="pcen", n_fft=n_fft)(y[:5000], sample_rate=16000)
-    np.testing.assert_allclose(found[0, 0], librosa.pcen(mel * 2**31, sr=16000, hop_length=320), atol=1e-3)
+    y = np.pad(np.random.default_rng(0).normal(0, 0.1, 8000) * np.geomspace(1e-3, 1, 8000), (0, 4000))
+    mel = librosa.feature.melspectrogram(y=y, sr=16000, n_fft=n_fft, hop_length=320, n_mels=40, power=1)
+    expected = librosa.pcen(mel * 2**31, sr=16000, hop_length=320)
+    for found in (
+        Frontend(features="pcen", n_fft=n_fft)(y, sample_rate=16000)[0],
+        augkit.extract_features(y, "pcen", sample_rate=16000, n_fft=n_fft),
+    ):
+        np.testing.assert_allclose(found[0], expected, atol=1e-3)
 
 
 @pytest.mark.parametrize(
