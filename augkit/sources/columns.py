@@ -1,41 +1,73 @@
 """Finds the column that plays each role, by the names that people give it."""
 
+import re
 from collections.abc import Sequence
 from functools import cache
 
+from augkit.audio.files import AUDIO_SUFFIX
 from augkit.errors import DataError, UsageError, some, unknown_name
 from augkit.sources.settings import SourceSettings
+from augkit.tables.table import Table
 from augkit.tables.words import name_key
 
 #: For each role, ranks of names as `name_key` spells them. Two columns of one rank are ambiguous.
 _NAMES = {
     "path": (
         "path filepath audiopath audiofilepath wavpath relativepath relpath fullpath",
-        "file filename fname audio audiofile audiofilename wav wavfile wavfilename soundfile",
+        "file filename fname audio audiofile audiofilename wav wavfile wavfilename soundfile ytid",
     ),
+    "folder": ("folder subfolder dir directory subdirectory foldername dirname",),
     "label": (
         "label labels class classes",
-        "classname labelname classlabel category categories eventlabel eventlabels scenelabel primarylabel",
+        "classname labelname classlabel category categories eventlabel eventlabels scenelabel primarylabel "
+        "positivelabels",
         "species tag tags annotation event scene genre emotion",
         "target classid labelid",
     ),
     "group": ("group groupid",),
     "fold": ("fold kfold cvfold foldid",),
     "split": ("split",),
-    "start": ("start begin onset starttime begintime",),
-    "end": ("end stop endtime stoptime", "offset"),
+    "start": (
+        "start begin onset starttime begintime onsettime timestart tstart tmin startoffset segmentstart",
+    ),
+    "end": ("end stop finish endtime stoptime offsettime timeend tend tmax endoffset segmentend", "offset"),
     "duration": ("duration dur",),
+    "rate": ("samplerate samplingrate sr fs sampleratehz",),
 }
 #: Names of a label column whose cells are lists.
-PLURAL_LABELS = ("labels", "classes", "categories", "eventlabels", "tags")
-#: Endings of a time column's name, and what they are in seconds.
-TIME_UNITS = {"": 1.0, "s": 1.0, "sec": 1.0, "secs": 1.0, "seconds": 1.0, "ms": 0.001}
+PLURAL_LABELS = ("labels", "classes", "categories", "eventlabels", "positivelabels", "tags")
+#: How a time column's name may end, for each unit. Times in seconds are preferred.
+_UNITS = {
+    "s": "s sec secs second seconds",
+    "ms": "ms msec millis milliseconds",
+    "us": "us microseconds",
+    "min": "min mins minutes",
+    "samples": "sample samples samp sampleindex",
+    "frames": "frame frames",
+}
 
 
 @cache
 def _ranks(role: str) -> list[set[str]]:
-    endings = TIME_UNITS if role in ("start", "end", "duration") else [""]
-    return [{name + ending for name in rank.split() for ending in endings} for rank in _NAMES[role]]
+    if role not in ("start", "end", "duration"):
+        return [set(rank.split()) for rank in _NAMES[role]]
+    endings = [["", *_UNITS["s"].split()], *(names.split() for unit, names in _UNITS.items() if unit != "s")]
+    return [
+        {name + joint + ending for name in rank.split() for joint in ("", "in") for ending in unit}
+        for rank in _NAMES[role]
+        for unit in endings
+    ]
+
+
+def time_unit(name: str) -> str:
+    """The unit that a time column's name ends in, and "s" if it has none."""
+    key = name_key(name)
+    for role in ("start", "end", "duration"):
+        for at, rank in enumerate(_ranks(role)):
+            if key in rank:
+                return list(_UNITS)[at % len(_UNITS)]
+    last = re.findall(r"[A-Z]?[a-z]+|[A-Z]+", name)[-1:]
+    return next((unit for unit, names in _UNITS.items() if "".join(last).lower() in names.split()), "s")
 
 
 _USUAL = {name for role in _NAMES for rank in _ranks(role) for name in rank}
@@ -82,3 +114,24 @@ def no_column(file: str, names: Sequence[str], role: str) -> DataError:
     return DataError(
         f"{file}: no column is known to hold the {role}; pass --{role}-column with one of: {some(names, 40)}"
     )
+
+
+def path_column(table: Table, given: str | None) -> int | None:
+    """The column of paths: by its name, or else the only one that holds audio or names of audio files."""
+    if given is None and len(table.audio_columns) > 1:
+        rivals = some(table.audio_columns)
+        raise DataError(f"{table.file}: the columns {rivals} all hold audio; pass --path-column NAME")
+    if given is None and table.audio_columns:
+        return table.names.index(table.audio_columns[0])
+    audio = [at for at, cells in enumerate(table.columns) if any(map(AUDIO_SUFFIX.search, cells[:100]))]
+    named = usual_columns(table.names, "path")
+    if given is None and len(audio) == 1 and (not named or audio[0] in named):
+        return audio[0]
+    return find_column(table.file, table.names, "path", given)
+
+
+def names_clips(table: Table, settings: SourceSettings | None = None) -> bool:
+    """Whether any column could be that of the paths."""
+    given = settings and settings.path_column and name_key(settings.path_column) in map(name_key, table.names)
+    named = given or table.audio_columns or usual_columns(table.names, "path")
+    return bool(named) or any(AUDIO_SUFFIX.search(cell) for cells in table.columns for cell in cells[:3])

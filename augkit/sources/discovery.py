@@ -1,38 +1,38 @@
 """Looks through a folder's listing for the files that hold its labels."""
 
-import re
+from collections import defaultdict
 from pathlib import Path
+from posixpath import dirname
 
-from augkit.audio.files import AUDIO_SUFFIX, Tree, list_folder, name_of, stem_of
-from augkit.errors import DataError, some
-from augkit.sources.columns import header_names, usual_columns
-from augkit.sources.layouts import AUDIOFOLDER, LAYOUTS, Home, Layout, layout_of
+from augkit.audio.files import Tree, list_folder, name_of, stem_of
+from augkit.errors import AugkitError, DataError, some
+from augkit.sources.class_columns import class_columns, is_opensoundscape
+from augkit.sources.columns import names_clips, usual_columns
+from augkit.sources.label_studio import is_label_studio
+from augkit.sources.layouts import AUDIOFOLDER, LAYOUTS, PLAIN_TABLE, LabelFile, Layout, layout_of
 from augkit.sources.selections import pair_with_audio, selection_format
 from augkit.sources.settings import SourceSettings
-from augkit.sources.split_names import split_names
-from augkit.tables.read import TABLE_SUFFIXES, read_table
+from augkit.sources.sheets import glance
+from augkit.sources.split_names import split_names, splits_in_names
+from augkit.tables.read import TABLE_SUFFIXES
 from augkit.tables.table import Table
 from augkit.tables.words import name_key
+from augkit.tables.workbook import WORKBOOK_SUFFIXES
 
 #: A folder may hold a file beside every clip. So many of them tell what they are.
 _GLANCES = 30
 
 
-def glance(file: Path, settings: SourceSettings) -> Table:
-    """A table's header and first rows."""
-    return read_table(file, header_names(settings), most_rows=100)
-
-
-def known_layout(root: Path, settings: SourceSettings) -> tuple[list[Home], Layout] | None:
+def known_layout(root: Path, settings: SourceSettings) -> tuple[list[LabelFile], Layout] | None:
     """The tables and the layout of a public data set, if `root` is its top folder."""
     for layout in LAYOUTS:
-        homes = [
-            home._replace(glob=file.relative_to(root).as_posix())
-            for home in layout.homes
-            for file in sorted(root.glob(home.glob))
+        files = [
+            known._replace(glob=file.relative_to(root).as_posix())
+            for known in layout.files
+            for file in sorted(root.glob(known.glob))
         ]
-        if homes and homes[0].split in ("", "train") and layout.fits(glance(root / homes[0].glob, settings)):
-            return (homes if homes[0].split else homes[:1]), layout
+        if files and files[0].split in ("", "train") and layout.fits(glance(root / files[0].glob, settings)):
+            return (files if files[0].split and len(files) > 1 else [files[0]._replace(split="")]), layout
     return None
 
 
@@ -44,70 +44,116 @@ def has_class_folders(tree: Tree) -> bool:
 
 def tables_in(root: Path, tree: Tree, settings: SourceSettings) -> dict[str, Table]:
     """A glance at each table that names audio files. Tables among the clips of a class do not count."""
-    class_folders = {path.rpartition("/")[0] for path in tree.clips} - {""}
+    class_folders = {dirname(path) for path in tree.clips} - {""}
     if len(class_folders) < 2:
         class_folders = set()
+    clips = tree.clips if any(path.endswith(".json") for path in tree.sidecars) else ()
+    own_notes = {f"{name}.json" for path in clips for name in (path, path.rpartition(".")[0])}
     files = [
         path
         for path in tree.sidecars
         if path.lower().endswith(TABLE_SUFFIXES if class_folders else (*TABLE_SUFFIXES, ".txt"))
-        and (stem_of(path) == "metadata" or path.rpartition("/")[0] not in class_folders)
+        and (stem_of(path) == "metadata" or dirname(path) not in class_folders)
+        and path not in own_notes
+        and stem_of(path) != "sample_submission"  # Kaggle's, whose labels are made up
     ]
+    files.sort(key=lambda path: (path.endswith((".txt", ".json")), path.count("/")))
+    many = [path for path in files[_GLANCES:] if stem_of(path) == "metadata" or path.endswith(".parquet")]
     tables = {}
-    files.sort(key=lambda path: (path.endswith(".txt"), path.count("/")))
-    for file in files[:_GLANCES] + [path for path in files[_GLANCES:] if stem_of(path) == "metadata"]:
+    for file in files[:_GLANCES] + many:
         try:
             table = glance(root / file, settings)
-        except DataError as error:
-            if file.lower().endswith(".txt"):  # most are notes or transcripts, in any encoding
+        except AugkitError as error:
+            # Most such files are notes, transcripts or settings, in any encoding.
+            note = file.lower().endswith((".txt", ".json")) and isinstance(error, DataError)
+            # Class folders must not need an extra because a workbook lies beside them.
+            optional = class_folders and not (settings.layout or settings.sheet or settings.label_column)
+            if note or (optional and file.lower().endswith((".parquet", *WORKBOOK_SUFFIXES))):
                 continue
-            raise DataError(f"{error}. If it does not hold the labels, pass --layout folders") from error
-        named = settings.path_column or usual_columns(table.names, "path")
-        if table.lines and (named or any(AUDIO_SUFFIX.search(cells[0]) for cells in table.columns)):
+            place = "" if isinstance(error, DataError) else f"{root / file}: "
+            raise type(error)(
+                f"{place}{error}. If it does not hold the labels, pass --layout folders"
+            ) from error
+        # One JSON object with a path is more often a program's settings than a table.
+        rows = len(table.lines) > file.endswith(".json") or is_label_studio(table)
+        if rows and (names_clips(table, settings) or layout_of(table) is not PLAIN_TABLE):
             tables[file] = table
-    return {file: table for file, table in tables.items() if not selection_format(table)}
+    return {
+        file: table for file, table in tables.items() if settings.path_column or not selection_format(table)
+    }
 
 
 def has_labels(table: Table, settings: SourceSettings) -> bool:
-    """Whether a table has a column of labels."""
+    """Whether a table plainly has labels."""
+    if is_label_studio(table) or (settings.label_column and class_columns(table, settings)):
+        return True
     if settings.label_column:
-        return name_key(settings.label_column) in map(name_key, table.names)
-    return bool(usual_columns(table.names, "label")) or (not table.has_header and len(table.names) == 2)
+        return (
+            name_key(settings.label_column) in map(name_key, table.names)
+            or name_key(settings.label_column) == "sheet"
+        )
+    named = layout_of(table).named(table).names
+    unnamed_pair = not table.has_header and len(table.names) == 2
+    by_class = is_opensoundscape(table) and class_columns(table, settings)
+    return bool(usual_columns(named, "label") or table.class_columns or unnamed_pair or by_class)
 
 
-def homes_of(root: Path, tables: dict[str, Table]) -> tuple[list[Home], Layout]:
-    """The only table, or one for each split: train.csv and test.csv, or train/metadata.csv and the like."""
+def refuse_rival_columns(root: Path, tables: dict[str, Table], settings: SourceSettings) -> None:
+    """Columns of 0 and 1 beside class folders may be the classes, or only notes on the clips."""
+    for file, table in tables.items():
+        if columns := class_columns(table, settings):
+            raise DataError(
+                f"{root} has both folders and {file}, whose columns {some([table.names[at] for at in columns])} "
+                "could be the classes; pass --layout folders or --layout table"
+            )
+
+
+def label_files(root: Path, tables: dict[str, Table]) -> tuple[list[LabelFile], Layout]:
+    """The only table, or one for each split: train.csv and test.csv, or train/metadata.csv and the like.
+
+    Parquet files come in shards, so one split may have any number of them, all in one folder.
+    """
     layout = layout_of(next(iter(tables.values())))
-    words = {file: [*re.split(r"[-_. ]", stem_of(file)), *file.split("/")[-2::-1]] for file in tables}
-    splits = split_names({word for found in words.values() for word in found})
-    folders = split_names(sorted(entry.name for entry in list_folder(root) if entry.is_dir()))
-    folder_of = {split: folder for folder, split in folders.items()}
-    homes = []
-    for file, found in words.items():
-        split = next((splits[word] for word in found if word in splits), "")
-        homes.append(Home(file, file.rpartition("/")[0] or folder_of.get(split, ""), split))
-    if len(homes) > max(1, len({home.split for home in homes} - {""})) and layout is not AUDIOFOLDER:
+    shards = all(file.lower().endswith(".parquet") for file in tables)
+    splits = splits_in_names(tables) if shards or len(tables) > 1 else {}
+    folders = splits_in_names(sorted(entry.name for entry in list_folder(root) if entry.is_dir()))
+    folders_of, places = defaultdict(list), defaultdict(set)
+    for folder, split in folders.items():
+        folders_of[split].append(folder)
+    files = []
+    for file in tables:
+        split = splits.get(file, "")
+        audio = folders_of[split or splits_in_names([file]).get(file, "")]
+        files.append(LabelFile(file, dirname(file) or (audio[0] if len(audio) == 1 else ""), split))
+        places[split].add(dirname(file) if shards else file)
+    rivals = layout is not AUDIOFOLDER and any(len(found) > 1 for found in places.values())
+    if rivals or ("" in places and len(places) > 1):
+        names = (
+            sorted({place or "." for found in places.values() for place in found}) if rivals else list(tables)
+        )
         raise DataError(
-            f"{root} has several label tables: {some(list(tables), 10)}; name one as SOURCE, "
+            f"{root} has several label tables: {some(names, 10)}; name one as SOURCE, "
             "or pass --layout folders to label by folder names"
         )
-    return homes, layout
+    return files, layout
 
 
 def selections_in(root: Path, tree: Tree, clips: list[str], settings: SourceSettings) -> dict[str, list[str]]:
-    """The folder's Audacity or Raven files, if they are its labels, with their recordings among `clips`."""
-    texts = [path for path in tree.sidecars if path.lower().endswith((".txt", ".csv", ".tsv"))]
+    """The folder's files of selections, if they are its labels, with their recordings among `clips`."""
+    texts = [
+        path for path in tree.sidecars if path.lower().endswith((".txt", ".csv", ".tsv", *WORKBOOK_SUFFIXES))
+    ]
     pairs = pair_with_audio(texts, clips) if texts else {}
 
     def format_of(file: str) -> str | None:
         try:
             return selection_format(glance(root / file, settings))
-        except DataError:  # a note or a transcript, in any encoding
+        except AugkitError:  # a note or a transcript, in any encoding
             return None
 
     # Any log has columns of numbers, so Audacity's are a sign only where a recording goes with them.
     likely = sorted(texts, key=lambda file: not pairs[file])[:_GLANCES]
-    signs = (format_of(file) in (("Audacity", "Raven") if pairs[file] else ("Raven",)) for file in likely)
+    signs = (kind and (pairs[file] or kind != "Audacity") for file in likely for kind in [format_of(file)])
     if not settings.layout and not any(signs):
         return {}
     return {file: found for file, found in pairs.items() if found or format_of(file)}

@@ -1,73 +1,68 @@
 """Reads tables of paths and labels, a user's own or a known layout's, and finds their audio."""
 
-import math
 import os
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from augkit.audio.files import AUDIO_SUFFIX
+from augkit.audio.files import name_of, walk
 from augkit.errors import DataError, some
-from augkit.sources import dcase
-from augkit.sources.columns import (
-    PLURAL_LABELS,
-    TIME_UNITS,
-    find_column,
-    header_names,
-    is_none,
-    no_column,
-    usual_columns,
-)
-from augkit.sources.layouts import Home, Layout
+from augkit.sources import audioset, dcase
+from augkit.sources.columns import usual_columns
+from augkit.sources.label_studio import label_studio_rows, local_names
+from augkit.sources.layouts import AUDIOSET, LABEL_STUDIO, LabelFile, Layout
 from augkit.sources.locate import audio_folder, keep_found, locate, rebase
 from augkit.sources.pattern import pattern_columns
 from augkit.sources.rows import Reading, Rows, join_rows
 from augkit.sources.settings import SourceSettings
-from augkit.tables.cells import find_separator, label_sets, numbers
-from augkit.tables.read import read_table
+from augkit.sources.sheets import label_sheets
+from augkit.sources.split_names import splits_in_names
+from augkit.sources.table_rows import is_timed, table_rows
+from augkit.sources.times import in_samples, samples_to_seconds
 from augkit.tables.table import Table
-from augkit.tables.words import name_key, normal_name
+from augkit.tables.words import name_key
 
 
 def read_tables(
     root: Path,
-    homes: Sequence[Home],
+    files: Sequence[LabelFile],
     layout: Layout,
     settings: SourceSettings,
     *,
     need_labels: bool,
     skip: Path | None,
 ) -> Reading:
-    """Read the tables at `homes`, whose globs are plain paths from `root`, as one source."""
-    reading = Reading(root, f"{layout.name} ({some([home.glob for home in homes])})", Rows([], []))
+    """Read `files`, whose globs are plain paths from `root`, as one source."""
+    reading = Reading(root, f"{layout.name} ({some([file.glob for file in files])})", Rows([], []))
     reading.label_kind = settings.label_kind or layout.label_kind
-    reading.rows_add_up = layout.label_kind == "multi" and not layout.timed
-    given_folder = audio_folder(root, settings)
+    reading.rows_add_up = layout.rows_add_up
+    reader = _TableReader(reading, layout, settings, need_labels, skip)
     parts, folders = [], []
-    for home in homes:
-        table = read_table(root / home.glob, header_names(settings))
-        if not table.lines:
-            raise DataError(f"{table.file} has no rows; it needs one for each clip, with a path and a label")
-        if layout.unnamed:
-            table = replace(table, names=list(layout.unnamed[: len(table.names)]))
-        rows = _table_rows(table, layout, settings, need_labels, reading.notices)
-        if layout.dcase_setup:
-            dcase.add_true_names(rows, root)
-        if home.split and len(homes) > 1 and not usual_columns(list(rows.columns), "split"):
-            rows.columns["split"] = [home.split] * len(rows.paths)
-        folder = given_folder or (root / home.audio if (root / home.audio).is_dir() else root)
-        folder, found = locate(rows.paths, Path(os.path.abspath(folder)), nearby=not given_folder, skip=skip)
-        parts.append(keep_found(rows, found, folder, reading.missing))
-        folders.append(folder)
+    for file in files:
+        tables = label_sheets(root / file.glob, settings, reading.notices)
+        splits = splits_in_names(table.sheet for table in tables) if len(tables) > 1 else {}
+        for table in tables:
+            if len(tables) > 1:
+                sheet = [table.sheet] * len(table.lines)
+                table = replace(table, names=[*table.names, "sheet"], columns=[*table.columns, sheet])
+            split = splits.get(table.sheet, "train") if splits else file.split
+            folder, rows = reader.read(table, root / file.glob, root / file.audio, split)
+            parts.append(rows)
+            folders.append(folder)
 
+    _spell_columns_alike(parts)
     reading.root = rebase(parts, folders, root)
     reading.rows = join_rows(parts)
     if not reading.rows.paths:
+        absent = [name for name, _ in reading.missing]
+        if not absent:
+            raise DataError(f"{table.file} gives no clip: {some(reading.notices or ['it has no rows'], 3)}")
         raise DataError(
-            f"{table.file} names {len(reading.missing):,} files, but none is in {folder}: "
-            f"{some([name for name, _ in reading.missing], 3)}; "
+            f"{table.file} names {len(absent):,} files, but none is in {folder}: {some(absent, 3)}; "
             "pass --audio-root FOLDER, or --path-column NAME if those are not the paths"
         )
+    if settings.label_kind == "class":
+        _require_single_labels(reading.rows)
     if layout.pattern:
         reading.rows.columns |= pattern_columns(layout.pattern, reading.rows.paths, required=False)
     if name_key(layout.group or "") in map(name_key, reading.rows.columns):
@@ -77,89 +72,104 @@ def read_tables(
     return reading
 
 
-def path_column(table: Table, given: str | None) -> int | None:
-    """The column of paths: by its name, or else the only one that holds names of audio files."""
-    audio = [at for at, cells in enumerate(table.columns) if any(map(AUDIO_SUFFIX.search, cells[:100]))]
-    named = usual_columns(table.names, "path")
-    if given is None and len(audio) == 1 and (not named or audio[0] in named):
-        return audio[0]
-    return find_column(table.file, table.names, "path", given)
+@dataclass(frozen=True)
+class _TableReader:
+    reading: Reading
+    layout: Layout
+    settings: SourceSettings
+    need_labels: bool
+    skip: Path | None
 
+    def read(self, table: Table, file: Path, audio: Path, split: str) -> tuple[Path, Rows]:
+        """A folder, and the table's rows whose audio was found, with their paths from there."""
+        reading, layout, settings = self.reading, self.layout, self.settings
+        given = audio_folder(reading.root, settings)
+        folder = Path(os.path.abspath(given or (audio if audio.is_dir() else reading.root)))
+        if not table.lines and not (split and table.has_header):
+            raise DataError(f"{table.file} has no rows; it needs one for each clip, with a path and a label")
+        table = self._wanted_rows(layout.named(table))
+        if layout is LABEL_STUDIO:
+            rows = label_studio_rows(table, settings, reading)
+            rows.paths = local_names(rows.paths, folder, walk(folder, self.skip).clips)
+            reading.rows_add_up = bool(rows.starts)
+        else:
+            rows = table_rows(table, layout, settings, reading, need_labels=self.need_labels)
+        if layout.dcase_setup:
+            dcase.add_true_names(rows, reading.root)
+        if split and not usual_columns(list(rows.columns), "split"):
+            rows.columns["split"] = [split] * len(rows.paths)
+        if layout is AUDIOSET and not table.audio_columns:
+            audioset.name_classes(rows, [file.parent, reading.root])
+            return folder, audioset.fetched_rows(rows, folder, walk(folder, self.skip).clips, reading)
 
-def _table_rows(
-    table: Table, layout: Layout, settings: SourceSettings, need_labels: bool, notices: list[str]
-) -> Rows:
-    path = path_column(table, settings.path_column or layout.path)
-    if path is None:
-        raise no_column(table.file, table.names, "path")
-    label = find_column(table.file, table.names, "label", settings.label_column or layout.label)
-    if label is None and not table.has_header and len(table.names) == 2:
-        label = 1 - path
-    if label is None and need_labels:
-        raise no_column(table.file, table.names, "label")
+        if table.audio_columns and any(path.startswith(file.name + "/") for path in rows.paths):
+            folder, found = file.parent, self._with_embedded(rows.paths, file)
+        else:
+            folder, found = self._locate(rows, folder, nearby=not given)
+        if self.need_labels and (layout.optional_labels or (split and not any(rows.labels))):
+            rows, found = self._labelled(rows, found, folder)
+        rows = keep_found(rows, found, folder, reading.missing)
+        if layout is not LABEL_STUDIO and is_timed(layout, settings) and in_samples(table, settings):
+            samples_to_seconds(rows, folder)
+        return folder, rows
 
-    size = len(table.lines)
-    rows = Rows(table.columns[path], [()] * size, files=[table.file] * size, lines=table.lines)
-    used = {path, label}
-    if label is not None:
-        rows.labels = _labels(table, label, settings, notices)
-    if layout.secondary_labels and settings.label_kind != "class" and not settings.label_column:
-        secondary = list(map(name_key, table.names)).index(name_key(layout.secondary_labels))
-        pairs = list(zip(rows.labels, label_sets(table.columns[secondary], " "), strict=True))
-        joined = {pair: tuple(dict.fromkeys(pair[0] + pair[1])) for pair in set(pairs)}
-        rows.labels = list(map(joined.__getitem__, pairs))
-        used.add(secondary)
-    if (layout.timed and not is_none(settings.end_column)) or settings.start_column:
-        used |= _add_times(rows, table, settings)
-    elif layout.label_kind == "multi":  # strong labels that serve as weak ones
-        used |= {*usual_columns(table.names, "start"), *usual_columns(table.names, "end")}
-    for at, (name, cells) in enumerate(zip(table.names, table.columns, strict=True)):
-        if at not in used or name_key(name) == name_key(settings.group_column or settings.fold_column or "-"):
-            rows.columns[f"{name} {at + 1}" if name in rows.columns else name] = cells
-    return rows
+    def _wanted_rows(self, table: Table) -> Table:
+        column, value = self.layout.ignored
+        if column not in table.names:
+            return table
+        wanted = [cell != value for cell in table.columns[table.names.index(column)]]
+        ignored = [table.place(row) for row, kept in enumerate(wanted) if not kept]
+        self.reading.leave_out(f"their {column} is {value}", ignored)
+        return table.where(wanted)
 
-
-def _labels(table: Table, column: int, settings: SourceSettings, notices: list[str]) -> list[tuple[str, ...]]:
-    cells, name = table.columns[column], table.names[column]
-    if settings.label_kind == "class":
-        whole = {cell: (normal_name(cell),) if cell else () for cell in set(cells)}
-        return list(map(whole.__getitem__, cells))
-    several = settings.label_kind == "multi" or name_key(name) in PLURAL_LABELS
-    separator = find_separator(cells, several=several)
-    if separator and not several:
-        notices.append(
-            f"{table.file}: {separator!r} is taken to join several labels in column {name!r}; "
-            "pass --label-kind class if it is part of a name"
-        )
-    return label_sets(cells, separator)
-
-
-def _add_times(rows: Rows, table: Table, settings: SourceSettings) -> set[int]:
-    """Give `rows` their starts and ends, if the table has both. Returns the columns that held them."""
-    keys = list(map(name_key, table.names))
-    start = find_column(table.file, table.names, "start", settings.start_column)
-    end = find_column(table.file, table.names, "end", settings.end_column)
-    length = next(iter(usual_columns(table.names, "duration")), None)
-    if settings.start_column is None and start is None and end is not None and keys[end] == "offset":
-        start, end = end, None  # speech toolkits give an offset and a duration
-    if start is None or (end is None and length is None and not settings.start_column):
-        if settings.end_column and not settings.start_column:
-            raise no_column(table.file, table.names, "start")
-        return set()
-
-    def seconds(column: int) -> list[float]:
-        try:
-            values = numbers(table, column, blank=True)
-        except DataError as error:
-            raise DataError(f"{error}. To take whole files, pass --start-column none") from error
-        return [value * TIME_UNITS["ms"] for value in values] if keys[column].endswith("ms") else values
-
-    rows.starts, rows.ends = seconds(start), [math.nan] * len(rows.paths)
-    if end is not None:
-        rows.ends = seconds(end)
-    elif length is not None:
-        end = length
-        rows.ends = [
-            (0 if math.isnan(a) else a) + b for a, b in zip(rows.starts, seconds(length), strict=True)
+    def _labelled(self, rows: Rows, found: list[str], folder: Path) -> tuple[Rows, list[str]]:
+        """Without the rows that a data set publishes with no label, such as those of a withheld test set."""
+        paths = [
+            path or name
+            for path, name, labels in zip(found, rows.paths, rows.labels, strict=True)
+            if not labels
         ]
-    return {start} if end is None else {start, end}
+        prefix = Path(os.path.relpath(folder, self.reading.root)).as_posix() + "/"
+        self.reading.leave_out("they have no label", [prefix.removeprefix("./") + path for path in paths])
+        return rows.where(rows.labels), [
+            path for path, labels in zip(found, rows.labels, strict=True) if labels
+        ]
+
+    def _locate(self, rows: Rows, folder: Path, *, nearby: bool) -> tuple[Path, list[str]]:
+        """A column of folders counts as part of the paths, if that finds the files."""
+        names = list(rows.columns)
+        for at in usual_columns(names, "folder"):
+            pairs = zip(rows.columns[names[at]], rows.paths, strict=True)
+            paths = [f"{inner}/{path}" if inner and path == name_of(path) else path for inner, path in pairs]
+            where, found = locate(paths, folder, nearby=nearby, skip=self.skip)
+            if any(path for path, inner in zip(found, rows.columns[names[at]], strict=True) if inner):
+                rows.paths = paths
+                return where, found
+        return locate(rows.paths, folder, nearby=nearby, skip=self.skip)
+
+    def _with_embedded(self, paths: list[str], file: Path) -> list[str]:
+        """Paths through the Parquet file stand. Those of rows without bytes are looked for beside it."""
+        outside = [path for path in paths if not path.startswith(file.name + "/")]
+        found = (
+            dict(zip(outside, locate(outside, file.parent, skip=self.skip)[1], strict=True))
+            if outside
+            else {}
+        )
+        return [found.get(path, path) for path in paths]
+
+
+def _spell_columns_alike(parts: list[Rows]) -> None:
+    """Speaker in one file and speaker in another are one column."""
+    first: dict[str, str] = {}
+    for part in parts if len(parts) > 1 else ():
+        spelt = {first.setdefault(name_key(name), name): cells for name, cells in part.columns.items()}
+        part.columns = spelt if len(spelt) == len(part.columns) else part.columns
+
+
+def _require_single_labels(rows: Rows) -> None:
+    for row, labels in enumerate(rows.labels):
+        if len(labels) > 1:
+            raise DataError(
+                f"{rows.place(row)}: {rows.paths[row]} has the labels {some(labels)}, but --label-kind class "
+                "allows one; pass --label-kind multi"
+            )

@@ -1,16 +1,17 @@
 """Public data sets as they are published. To add one, add a `Layout`."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from augkit.audio.files import AUDIO_SUFFIX
 from augkit.sources.dcase import NODE_PATTERN
+from augkit.sources.label_studio import is_label_studio
 from augkit.tables.table import Table
 from augkit.tables.words import name_key
 
 
-class Home(NamedTuple):
+class LabelFile(NamedTuple):
     """Where a download keeps one table, relative to its top folder."""
 
     glob: str
@@ -27,15 +28,22 @@ class Layout:
     name: str
     #: The columns by which its tables are recognised.
     signature: str = ""
-    #: Homes with a split are read together. Of the others, the first that exists is read.
-    homes: tuple[Home, ...] = ()
-    #: The names of the columns, if the tables have no header.
+    #: Files with a split are read together. Of the others, the first that exists is read.
+    files: tuple[LabelFile, ...] = ()
+    #: The names of the columns if the tables have no header, and what their first row then looks like.
     unnamed: tuple[str, ...] = ()
+    first_row: str = ""
     path: str | None = None
     label: str | None = None
     secondary_labels: str | None = None
     group: str | None = None
     label_kind: str | None = None
+    #: Whether the rows of one clip add up, instead of contradicting each other.
+    rows_add_up: bool = False
+    #: Whether the set is published with rows that have no label.
+    optional_labels: bool = False
+    #: A column, and its value in rows that are not part of the set.
+    ignored: tuple[str, str] = ("", "")
     #: False if start and end columns are not times within the audio file.
     timed: bool = True
     #: Columns to take from the file names that match.
@@ -45,24 +53,81 @@ class Layout:
 
     def fits(self, table: Table) -> bool:
         """Whether `table` has this layout's columns."""
-        if self.unnamed:
-            narrow = 0 < len(table.names) <= len(self.unnamed) and len(table.lines) > 0
-            return narrow and AUDIO_SUFFIX.search(table.columns[0][0]) is not None
-        return set(map(name_key, self.signature.split())) <= set(map(name_key, table.names))
+        if self.signature and set(map(name_key, self.signature.split())) <= set(map(name_key, table.names)):
+            return True
+        first_row = "\t".join(cells[0] for cells in table.columns if cells)
+        return bool(self.unnamed and re.fullmatch(self.first_row, first_row, re.IGNORECASE))
+
+    def named(self, table: Table) -> Table:
+        """The table with this layout's names for its columns, if it is published without any."""
+        if not self.unnamed or (self.signature and table.has_header):
+            return table
+        return replace(table, names=list(self.unnamed[: len(table.names)]))
 
 
 _DESED_HELD_OUT = (
-    Home("metadata/validation/validation.tsv", "audio/validation", "val"),
-    Home("metadata/eval/public.tsv", "audio/eval", "test"),
+    LabelFile("metadata/validation/validation.tsv", "audio/validation", "val"),
+    LabelFile("metadata/eval/public.tsv", "audio/eval", "test"),
 )
+
+_COMMON_VOICE_SPLITS = {"train": "train", "dev": "val", "test": "test"}
 
 PLAIN_TABLE = Layout("table")
 AUDIOFOLDER = Layout("Hugging Face audiofolder")
+PARQUET = Layout("Parquet")
+LABEL_STUDIO = Layout("Label Studio")
+AUDIOSET = Layout(
+    "AudioSet",
+    "YTID start_seconds end_seconds positive_labels",
+    tuple(
+        LabelFile(f"{folder}{name}_segments.csv", split=split)
+        for folder in ("", "metadata/")
+        for name, split in (("balanced_train", "train"), ("unbalanced_train", "train"), ("eval", "test"))
+    ),
+    unnamed=("YTID", "start_seconds", "end_seconds", "positive_labels"),
+    first_row=r"[\w-]{11}\t[\d.,]+\t[\d.,]+\t/[mtg]/[^\t]+",
+    label_kind="multi",
+)
+_COMMON_VOICE = Layout(
+    "Common Voice",
+    "client_id path sentence up_votes",
+    tuple(LabelFile(f"{name}.tsv", "clips", split) for name, split in _COMMON_VOICE_SPLITS.items()),
+    group="client_id",
+    optional_labels=True,
+)
+_FSDKAGGLE = Layout(
+    "FSDKaggle2018",
+    "fname label manually_verified",
+    (
+        LabelFile("FSDKaggle2018.meta/train_post_competition.csv", "FSDKaggle2018.audio_train", "train"),
+        LabelFile(
+            "FSDKaggle2018.meta/test_post_competition_scoring_clips.csv", "FSDKaggle2018.audio_test", "test"
+        ),
+    ),
+    ignored=("usage", "Ignored"),
+)
 LAYOUTS = (
+    AUDIOSET,
+    _COMMON_VOICE,
+    replace(_COMMON_VOICE, files=(LabelFile("validated.tsv", "clips"),)),
+    _FSDKAGGLE,
+    replace(
+        _FSDKAGGLE,  # as Kaggle has it
+        files=(
+            LabelFile("train_post_competition.csv", "audio_train", "train"),
+            LabelFile("test_post_competition.csv", "audio_test", "test"),
+        ),
+    ),
+    replace(_FSDKAGGLE, signature="fname label usage freesound_id", files=()),
     Layout(
         "DCASE 2018 task 5",
-        homes=(Home("meta.txt"), Home("evaluation_setup/evaluate.txt"), Home("evaluation_setup/test.txt")),
+        files=(
+            LabelFile("meta.txt"),
+            LabelFile("evaluation_setup/evaluate.txt"),
+            LabelFile("evaluation_setup/test.txt"),
+        ),
         unnamed=("path", "label", "session"),
+        first_row=r"[^\t]+\.(wav|flac|ogg|mp3)(\t[^\t]*){0,2}",
         group="session",
         pattern=NODE_PATTERN,
         dcase_setup=True,
@@ -70,14 +135,14 @@ LAYOUTS = (
     Layout(
         "ESC-50",
         "filename fold category src_file",
-        (Home("meta/esc50.csv", "audio"),),
+        (LabelFile("meta/esc50.csv", "audio"),),
         label="category",
         group="src_file",
     ),
     Layout(
         "UrbanSound8K",
         "slice_file_name fsID fold class",
-        (Home("metadata/UrbanSound8K.csv", "audio"),),
+        (LabelFile("metadata/UrbanSound8K.csv", "audio"),),
         path="slice_file_name",
         group="fsID",
         timed=False,
@@ -85,7 +150,7 @@ LAYOUTS = (
     Layout(
         "TAU scenes",
         "filename scene_label identifier",
-        (Home("meta.csv"),),
+        (LabelFile("meta.csv"),),
         group="identifier",
         dcase_setup=True,
     ),
@@ -93,32 +158,33 @@ LAYOUTS = (
         "FSD50K",
         "fname labels mids",
         (
-            Home("FSD50K.ground_truth/dev.csv", "FSD50K.dev_audio", "train"),
-            Home("FSD50K.ground_truth/eval.csv", "FSD50K.eval_audio", "test"),
+            LabelFile("FSD50K.ground_truth/dev.csv", "FSD50K.dev_audio", "train"),
+            LabelFile("FSD50K.ground_truth/eval.csv", "FSD50K.eval_audio", "test"),
         ),
         label_kind="multi",
     ),
     Layout(
         "BirdCLEF",
         "primary_label secondary_labels filename",
-        (Home("train_metadata.csv", "train_audio"), Home("train.csv", "train_audio")),
+        (LabelFile("train_metadata.csv", "train_audio"), LabelFile("train.csv", "train_audio")),
         label="primary_label",
         secondary_labels="secondary_labels",
     ),
     Layout(
         "DESED weak labels",
         "filename event_labels",
-        (Home("metadata/train/weak.tsv", "audio/train/weak", "train"), *_DESED_HELD_OUT),
+        (LabelFile("metadata/train/weak.tsv", "audio/train/weak", "train"), *_DESED_HELD_OUT),
         label_kind="multi",
+        rows_add_up=True,
         timed=False,
     ),
     Layout(
         "DESED strong labels",
         "filename onset offset event_label",
         (
-            Home("metadata/train/synthetic*/soundscapes.tsv", "audio/train", "train"),
-            Home("metadata/train/synthetic*.tsv", "audio/train", "train"),
-            Home("metadata/train/audioset_strong.tsv", "audio/train", "train"),
+            LabelFile("metadata/train/synthetic*/soundscapes.tsv", "audio/train", "train"),
+            LabelFile("metadata/train/synthetic*.tsv", "audio/train", "train"),
+            LabelFile("metadata/train/audioset_strong.tsv", "audio/train", "train"),
             *_DESED_HELD_OUT,
         ),
         label_kind="events",
@@ -128,6 +194,8 @@ LAYOUTS = (
 
 def layout_of(table: Table) -> Layout:
     """The layout of a table that is not where its data set keeps it."""
-    is_metadata = Path(table.file).stem == "metadata" and "filename" in map(name_key, table.names)
-    known = (layout for layout in LAYOUTS if layout.signature and layout.fits(table))
-    return next(known, AUDIOFOLDER if is_metadata else PLAIN_TABLE)
+    if known := next((layout for layout in LAYOUTS if layout.signature and layout.fits(table)), None):
+        return known
+    if Path(table.file).stem == "metadata" and "filename" in map(name_key, table.names):
+        return AUDIOFOLDER
+    return PARQUET if table.audio_columns else LABEL_STUDIO if is_label_studio(table) else PLAIN_TABLE

@@ -12,7 +12,7 @@ from augkit.sources.assemble import assemble
 from augkit.sources.catalog import Catalog
 from augkit.sources.folders import leave_out_unnamed, read_folders
 from augkit.sources.label_tables import read_tables
-from augkit.sources.layouts import LAYOUTS, Home, Layout, layout_of
+from augkit.sources.layouts import LAYOUTS, LabelFile, Layout, layout_of
 from augkit.sources.locate import audio_folder, rebase
 from augkit.sources.named_sets import read_named_set
 from augkit.sources.pattern import pattern_gives, require_spelt_right
@@ -20,8 +20,8 @@ from augkit.sources.rows import Reading, Rows, printable, report
 from augkit.sources.seld_sets import find_seld_set, read_seld_set
 from augkit.sources.selections import pair_with_audio, read_selections, selection_format
 from augkit.sources.settings import SourceSettings
+from augkit.sources.sheets import glance
 
-_WORKBOOK_SUFFIXES = (".xlsx", ".xls", ".ods", ".numbers", ".parquet")
 _ARCHIVE_SUFFIXES = (".zip", ".tar", ".gz", ".tgz")
 
 
@@ -64,8 +64,8 @@ class _Reader:
     def file(self, file: Path) -> Reading:
         if not file.is_file():
             raise UsageError(f"{file} is not a regular file; save the labels to one and name that")
-        if file.suffix.lower() in _WORKBOOK_SUFFIXES:
-            raise DataError(f'{file} is not a text table; save it as "CSV UTF-8" and name that file')
+        if file.suffix.lower() == ".numbers":
+            raise DataError(f"{file} is in a format of Apple's own; export it to Excel and name that file")
         if file.suffix.lower() in _ARCHIVE_SUFFIXES:
             raise DataError(f"{file} is an archive; unpack it and name the folder")
         if AUDIO_SUFFIX.search(file.name) or not (self.need_labels or is_sidecar(file.name)):
@@ -75,24 +75,31 @@ class _Reader:
                     "or use augkit extract for features alone"
                 )
             return Reading(file.parent, "one audio file", Rows([file.name], [()]))
-        table = discovery.glance(file, self.settings)
-        if self.settings.layout == "selections" or (not self.settings.layout and selection_format(table)):
+        table = glance(file, self.settings)
+        plain = self.settings.layout or self.settings.path_column
+        if self.settings.layout == "selections" or (not plain and selection_format(table)):
             return self._selection_file(file)
         if event_names(table) is not None:
             raise DataError(
                 f"{file} holds SELD labels; put it in a folder metadata_dev, beside foa_dev or mic_dev"
             )
         for layout in LAYOUTS:
-            for home in layout.homes:
-                if file.match(home.glob) and layout.fits(table):
-                    root = file.parents[home.glob.count("/")]
-                    return self._tables(root, [home._replace(glob=file.relative_to(root).as_posix())], layout)
-        return self._tables(file.parent, [Home(file.name)], layout_of(table))
+            for known in sorted(layout.files, key=lambda known: -known.glob.count("/")):
+                if file.match(known.glob) and layout.fits(table):
+                    root = file.parents[known.glob.count("/")]
+                    return self._tables(
+                        root, [LabelFile(file.relative_to(root).as_posix(), known.audio)], layout
+                    )
+        return self._tables(file.parent, [LabelFile(file.name)], layout_of(table))
 
     def folder(self, root: Path, unpacked: Path) -> Reading:
         settings = self.settings
         wanted = settings.layout or ("table" if settings.path_column else None)
-        for top in dict.fromkeys([root, unpacked]) if wanted in (None, "table") else ():
+        for top in (
+            dict.fromkeys([root, unpacked, only_folder(unpacked, self.skip) or root])
+            if wanted in (None, "table")
+            else ()
+        ):
             if known := discovery.known_layout(top, settings):
                 reading = self._tables(top, *known)
                 if reading.root == top != root:
@@ -106,30 +113,31 @@ class _Reader:
         folder = audio_folder(root, settings) or root
         clips = tree.clips if folder == root or with_labels else walk(folder, self.skip).clips
         if with_labels:
-            reading = self._tables(root, *discovery.homes_of(root, with_labels))
+            reading = self._tables(root, *discovery.label_files(root, with_labels))
             reading.notices += report("tables without labels, not used", sorted(tables.keys() - with_labels))
         elif wanted in (None, "selections") and (
             pairs := discovery.selections_in(root, tree, clips, settings)
         ):
-            reading = read_selections(root, folder, pairs, settings)
+            reading = read_selections(root, folder, pairs, settings, self.skip)
         elif named := not wanted and read_named_set(root, tree, settings, need_labels=self.need_labels):
             return named
         elif tables and (wanted or settings.label_column or not discovery.has_class_folders(tree)):
-            reading = self._tables(root, *discovery.homes_of(root, tables))
+            reading = self._tables(root, *discovery.label_files(root, tables))
         else:
+            discovery.refuse_rival_columns(root, tables, settings)
             return self._class_folders(root, tree, wanted, list(tables))
         leave_out_unnamed(reading, root, tree, guessed=not (wanted or settings.label_column))
         return reading
 
-    def _tables(self, root: Path, homes: list[Home], layout: Layout) -> Reading:
-        return read_tables(root, homes, layout, self.settings, need_labels=self.need_labels, skip=self.skip)
+    def _tables(self, root: Path, files: list[LabelFile], layout: Layout) -> Reading:
+        return read_tables(root, files, layout, self.settings, need_labels=self.need_labels, skip=self.skip)
 
     def _selection_file(self, file: Path) -> Reading:
         folder = audio_folder(file.parent, self.settings) or file.parent
         pairs = pair_with_audio([file.name], [entry.name for entry in list_folder(folder)])
         if not pairs[file.name]:
             pairs = pair_with_audio([file.name], walk(folder, self.skip).clips)
-        reading = read_selections(file.parent, folder, pairs, self.settings)
+        reading = read_selections(file.parent, folder, pairs, self.settings, self.skip)
         return replace(reading, layout=f"{reading.layout} ({file.name})")
 
     def _class_folders(self, root: Path, tree: Tree, wanted: str | None, tables: list[str]) -> Reading:

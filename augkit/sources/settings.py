@@ -20,13 +20,19 @@ class SourceSettings(Options):
         choices=("folders", "table", "selections"),
     )
     audio_root: str | None = option(None, "Folder that a table's paths start from.", metavar="FOLDER")
+    sheet: str | None = option(
+        None, "A workbook's sheet, several joined by commas, or all. [default: recognised]", metavar="NAME"
+    )
     path_column: str | None = _column("the audio path")
-    label_column: str | None = _column("the label")
+    label_column: str | None = _column("the label, or one column of 0 and 1 for each class, joined by commas")
     group_column: str | None = _column("the group, whose rows stay on one side of a split, or none")
     fold_column: str | None = _column("the fold, or none")
     split_column: str | None = _column("train, val or test, or none")
     start_column: str | None = _column("a segment's start in seconds, or none")
     end_column: str | None = _column("a segment's end in seconds")
+    annotator: str | None = option(
+        None, "Whose labels win where a Label Studio export has several for one clip.", metavar="NAME"
+    )
     label_kind: str | None = option(
         None,
         "One label a clip, several, or events with times in whole files. [default: recognised]",

@@ -119,7 +119,7 @@ MINIATURES = {
             "wren,\"['jay', 'owl']\",['song'],4.5,wren/XC1.ogg\njay,[''],[],3.0,jay/XC2.ogg\n",
             "sample_submission.csv": "row_id,jay,wren\nsoundscape_1_5,0,0\n",
         },
-        [Row("train_audio/jay/XC2.ogg", "jay"), Row("train_audio/wren/XC1.ogg", "jay owl wren")],
+        [Row("train_audio/jay/XC2.ogg", "jay"), Row("train_audio/wren/XC1.ogg", "jay wren")],
         "multi",
         other_audio=("test_soundscapes/soundscape_1.ogg",),
     ),

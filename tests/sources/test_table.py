@@ -21,7 +21,7 @@ words = st.sampled_from(["NA", "007", "1.0", "null", "path", "label"]) | st.text
 )
 records = st.dictionaries(
     st.tuples(st.sampled_from(FILES), st.integers(0, 40).map(lambda eighths: eighths / 8)),
-    st.tuples(words.map(str.strip).filter(bool), words.map(str.strip)),
+    st.tuples(words.map(lambda label: " ".join(label.split())).filter(bool), words.map(str.strip)),
     min_size=1,
     max_size=8,
 )
