@@ -1,177 +1,166 @@
-"""Decoding by FFmpeg through PyAV: MP3, phone and video files, and whatever else libsndfile lacks."""
+"""Decoding by FFmpeg through PyAV: MP3, Ogg, phone and video files, and whatever libsndfile lacks."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from io import FileIO
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from itertools import chain
 from typing import Any
 
 import av
 import numpy as np
 
+from augkit.audio.channels import choose_channels
 from augkit.audio.decoder import AudioFile, cut_short, sliced
+from augkit.audio.packets import Packets, explained
+from augkit.audio.resample import as_float, resampler
+from augkit.audio.timeline import timeline_of
 from augkit.errors import DataError
 
-#: Playlists and other formats that name further files are left out, and no protocol may open anything.
-_ONLY_THIS_FILE = {
-    "protocol_whitelist": "none",
-    "format_whitelist": "aac,ac3,aiff,amr,ape,asf,au,avi,caf,dsf,dts,eac3,flac,flv,loas,matroska,mov,mp3,"
-    "mpc,mpc8,mpeg,mpegts,mxf,nistsphere,ogg,rm,shn,tak,truehd,tta,voc,w64,wav,wv",
-}
-#: Before version 19, PyAV stops at a tag that is not UTF-8 unless it is told otherwise.
-_ANY_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
-#: Streams of bare packets. Tags or junk may lie between them, and FFmpeg guesses their length.
-_BARE = {"mp3", "aac", "amr", "ac3", "eac3", "loas"}
 #: Codecs fill their last frame with padding, which is never more than this.
 _MAX_PADDING = 4096
-_AMR_PAUSE_BYTES = 7
-#: Nearer starts are decoded up to. A seek lands early, because a packet depends on those before it.
-_SEEK_BEYOND_SECONDS, _SEEK_EARLY_SECONDS = 20, 2
-
-
-@contextmanager
-def _explained(reason: str) -> Iterator[None]:
-    try:
-        yield
-    except av.FFmpegError as error:
-        raise DataError(f"{reason} ({error.strerror})") from error
+#: Nearer starts are decoded up to.
+_SEEK_BEYOND_SECONDS = 20
 
 
 class FfmpegDecoder:
-    """The file's first audio stream. Its rate and channels are those of the first decoded frame."""
+    """The file's first audio stream, at the rate and with the channels of its first frame."""
 
-    def __init__(self, file: AudioFile, file_bytes: int, chained: bool) -> None:
-        self._chained = chained  # Ogg streams joined end to end, each with times of its own.
-        file.seek(0)
-        # FFmpeg would go by the name before the content.
-        nameless = FileIO(file.fileno(), closefd=False) if isinstance(file, FileIO) else file
-        with _explained("not audio in any known format, or damaged"):
-            self._container = av.open(nameless, "r", container_options=_ONLY_THIS_FILE, **_ANY_TAGS)
+    def __init__(self, file: AudioFile, file_bytes: int, version: Hashable, chained: bool = False) -> None:
+        """`version` changes with the file. `chained` is for Ogg streams that are joined end to end."""
+        self._file, self._version, self._chained = file, version, chained
+        self._packets = packets = Packets(file)
         try:
-            self._start(file_bytes)
+            self._frames = self._decode(packets)
+            if (first := next(self._frames, None)) is None:
+                raise DataError("holds no audio samples")
+            self._first = first
+            self.sample_rate, self.channels = first.sample_rate, first.layout.nb_channels
+            self._stated = self._stated_seconds()
+            needed = self._stated * (packets.codec.bit_rate or 0) / 8
+            if packets.format == "mp3" and needed > 1.05 * file_bytes + 2048:
+                raise cut_short(self._stated * file_bytes / needed, self._stated)
         except BaseException:
             self.close()
             raise
 
-    def _start(self, file_bytes: int) -> None:
-        if not self._container.streams.audio:
-            raise DataError("holds no audio stream")
-        self._stream = stream = self._container.streams.audio[0]
-        if stream.codec_context is None:
-            raise DataError("holds audio in a codec that FFmpeg cannot decode")
-        stream.codec_context.thread_count = 1
-        self._format = self._container.format.name.split(",")[0]
-        self._stated = float((stream.duration or 0) * (stream.time_base or 0))
-        self._frames = self._decode()
-        first = next(self._frames, None)
-        if first is None:
-            raise DataError("holds no audio samples")
-        self._first = first
-        self.sample_rate, self.channels = first.sample_rate, first.layout.nb_channels
-        # A length guessed from the bit rate always fits the file. One from an MP3's own header may not.
-        if (
-            self._format == "mp3"
-            and (needed := self._stated * (stream.codec_context.bit_rate or 0) / 8) > 1.05 * file_bytes + 2048
-        ):
-            raise cut_short(self._stated * file_bytes / needed, self._stated)
+    def _stated_seconds(self) -> float:
+        """The length in the file's header, or 0."""
+        packets, container = self._packets, self._packets.container
+        if packets.states_length and not self._chained:
+            return float(packets.stream.duration * packets.stream.time_base)
+        alone = packets.format == "matroska" and len(container.streams) == 1
+        return (container.duration or 0) / av.time_base if alone else 0.0
 
-    def _decode(self) -> Iterator[Any]:
-        good = bad = 0
-        with _explained("damaged"):
-            for packet in self._container.demux(self._stream):
-                if self._stream.name in ("amrnb", "amrwb") and 0 < packet.size <= _AMR_PAUSE_BYTES:
-                    yield self._pause(packet)
-                    continue
-                try:
-                    yield from packet.decode()
-                    good += 1
-                except av.InvalidDataError:
-                    bad += 1
-                    if self._format not in _BARE or bad > 3 + good // 100:
-                        raise
+    def _decode(self, packets: Iterable[Any]) -> Iterator[Any]:
+        return chain.from_iterable(map(self._packets.decode, packets))
 
-    def _pause(self, packet: Any) -> Any:
-        """20 ms of silence. Phones mark pauses in speech with packets that FFmpeg refuses to decode."""
-        codec = self._stream.codec_context
-        frame = av.AudioFrame(codec.format.name, codec.layout, codec.sample_rate // 50)
-        for plane in frame.planes:
-            plane.update(bytes(plane.buffer_size))
-        frame.sample_rate, frame.pts, frame.time_base = codec.sample_rate, packet.pts, packet.time_base
-        return frame
+    def _reopen(self) -> Packets:
+        """A new pass over the file. A seek to the start would not skip the encoder's delay again."""
+        self.close()
+        self._packets = Packets(self._file)
+        return self._packets
 
     def seconds(self) -> float:
-        # Only an MP3 with a length header has a start time: the encoder's delay.
-        guessed = self._format in _BARE and not (self._format == "mp3" and self._stream.start_time)
-        if self._stated and not guessed and not self._chained:
+        if self._stated:
             return self._stated
-        if self._format == "matroska" and len(self._container.streams) == 1 and self._container.duration:
-            return self._container.duration / av.time_base
-        with _explained("damaged"):
-            durations = [packet.duration for packet in self._container.demux(self._stream) if packet.size]
-        if durations and all(durations) and self._stream.time_base:
+        durations = [packet.duration for packet in self._packets if packet.size]
+        if durations and all(durations):
             return self._first.samples / self.sample_rate + float(
-                sum(filter(None, durations)) * self._stream.time_base
+                sum(durations) * self._packets.stream.time_base
             )
-        with _explained("damaged"):
-            self._container.seek(0)
-        return sum(frame.samples for frame in self._decode()) / self.sample_rate
+        return sum(frame.samples / frame.sample_rate for frame in self._decode(self._reopen()))
 
     def blocks(self, first: int, stop: float, size: int) -> Iterator[np.ndarray]:
-        return sliced(self._blocks(first, size), 0, stop - first)
-
-    def _blocks(self, first: int, size: int) -> Iterator[np.ndarray]:
         frames, position = self._seek(first)
-        queue = av.AudioFifo()
-        # PyAV's converter starts threads, so it is kept for rare formats and for many planes, which it needs.
-        usual = self._first.format.packed.name in ("s16", "flt") and self.channels < 8
-        converter = None if usual else av.AudioResampler("flt")
-
-        def take(count: int) -> np.ndarray:
-            nonlocal position
-            with _explained("damaged"):
-                frame: Any = converter.resample(queue.read(count))[0] if converter else queue.read(count)
-            values = frame.to_ndarray()
-            block = values.T if frame.format.is_planar else values.reshape(-1, self.channels)
-            position += count
-            return block[max(first - position + count, 0) :]
-
-        for frame in frames:
-            frame.pts = None
-            try:
-                queue.write(frame)
-            except ValueError as error:
-                raise DataError(
-                    f"changes from {self.channels} channels at {self.sample_rate} Hz to "
-                    f"{frame.layout.nb_channels} at {frame.sample_rate} Hz after "
-                    f"{(position + queue.samples) / self.sample_rate:.2f} s"
-                ) from error
-            while queue.samples >= size + _MAX_PADDING:
-                yield take(size)
-        rest = queue.samples
-        if self._format in ("mov", "flac", "caf", "ogg") and self._stated and not self._chained:
-            # MP4 may round its length down to a millisecond.
-            excess = position + rest - round((self._stated + 0.001) * self.sample_rate)
-            if -excess > max(self.sample_rate * self._stated / 20, _MAX_PADDING):
-                raise cut_short((position + rest) / self.sample_rate, self._stated)
-            rest -= excess if 0 < excess < min(rest, _MAX_PADDING) else 0
-        if rest:
-            yield take(rest)
+        size = int(min(size, stop - position + 1))
+        return sliced(self._to_the_end(frames, position, size), first - position, stop - first)
 
     def _seek(self, first: int) -> tuple[Iterator[Any], int]:
         """Frames that begin at or before sample `first`, and the sample at which they begin."""
-        origin, unit = self._first.time, self._stream.time_base
-        seconds = first / self.sample_rate
-        if seconds < _SEEK_BEYOND_SECONDS or origin is None or not unit or self._chained:
+        if first < _SEEK_BEYOND_SECONDS * self.sample_rate or self._chained:
             return chain([self._first], self._frames), 0
-        with _explained("cannot be read from the middle"):
-            self._container.seek(int((origin + seconds - _SEEK_EARLY_SECONDS) / unit), stream=self._stream)
-        frames = self._decode()
-        if (frame := next(frames, None)) is None:
-            return frames, first
-        position = round((frame.time - origin) * self.sample_rate)
-        if position > first:
-            raise DataError(f"cannot be read from {seconds:.2f} s: its index is damaged")
-        return chain([frame], frames), position
+        timeline = timeline_of(self._version, self._reopen, self.sample_rate, first)
+        packets, position = timeline.seek(self._packets, first) or (self._reopen(), 0)
+        return self._decode(packets), position
+
+    def _to_the_end(self, frames: Iterator[Any], position: int, size: int) -> Iterator[np.ndarray]:
+        """Blocks in the first frame's form, also where an MP3 changes its rate or channels midway."""
+        stretches = _Stretches(frames)
+        while (frame := stretches.next_frame) is not None:
+            blocks = stretches.blocks(size, lambda count: self._padding(position + count))  # noqa: B023
+            if frame.layout.nb_channels != self.channels:
+                blocks = (choose_channels(block, "mean").repeat(self.channels, axis=1) for block in blocks)
+            if frame.sample_rate != self.sample_rate:
+                blocks = resampler(frame.sample_rate, self.sample_rate).stream(blocks)
+            for block in blocks:
+                position += len(block)
+                yield (
+                    block
+                    if self._first.format.packed.name == "s16" == frame.format.packed.name
+                    else as_float(block)
+                )
+        self._check_length(position)
+
+    def _padding(self, samples: int) -> int:
+        """How many of the file's decoded samples only fill its last frame."""
+        if self._packets.format not in ("mov", "flac", "caf", "ogg") or not self._stated:
+            return 0
+        # MP4 may round its length down to a millisecond.
+        excess = samples - round((self._stated + 0.001 * (self._packets.format == "mov")) * self.sample_rate)
+        return excess if 0 < excess < _MAX_PADDING else 0
+
+    def _check_length(self, samples: int) -> None:
+        """Raise if sound is missing. A stated length includes gaps in the timestamps, which are no loss."""
+        packets, reached, slack = self._packets, samples / self.sample_rate, _MAX_PADDING / self.sample_rate
+        if packets.format == "ogg":
+            if self._stated - reached > slack:
+                packets.check_gap()
+            return
+        if packets.format in ("mov", "matroska"):
+            end = (packets.end or 0) - max(packets.stream.start_time or 0, 0) * (packets.format == "mov")
+            reached = max(reached, float(end * packets.stream.time_base))
+            # Web pages write a recording's length from their own clock.
+            slack = max(slack, self._stated / 20, 1 if packets.format == "matroska" else 0)
+        elif packets.format not in ("mp3", "flac", "caf") or packets.met_tags:
+            return
+        if self._stated - reached > slack:
+            raise cut_short(reached, self._stated)
 
     def close(self) -> None:
-        self._container.close()
+        self._packets.container.close()
+
+
+class _Stretches:
+    """Joins frames into blocks, one stretch of equal rate, channels and format at a time."""
+
+    def __init__(self, frames: Iterator[Any]) -> None:
+        self._frames, self.next_frame = frames, next(frames, None)
+
+    def blocks(self, size: int, padding: Callable[[int], int]) -> Iterator[np.ndarray]:
+        """The next stretch. At the end, `padding` is told how many samples are left, and says how many go."""
+        first: Any = self.next_frame
+        queue, channels, self.next_frame = av.AudioFifo(), first.layout.nb_channels, None
+        # PyAV's converter starts threads, so it is kept for rare formats and for many planes, which it needs.
+        usual = first.format.packed.name in ("s16", "flt") and channels < 8
+        converter = None if usual else av.AudioResampler("flt")
+
+        def take(count: int) -> np.ndarray:
+            with explained("damaged"):
+                frame: Any = converter.resample(queue.read(count))[0] if converter else queue.read(count)
+            values = frame.to_ndarray()
+            return values.T if frame.format.is_planar else values.reshape(-1, channels)
+
+        held = 0
+        for frame in chain([first], self._frames):
+            frame.pts = None
+            try:
+                queue.write(frame)
+            except ValueError:  # The frame is of another form.
+                self.next_frame = frame
+                break
+            held += frame.samples
+            while held >= size + _MAX_PADDING:
+                held -= size
+                yield take(size)
+        else:
+            held -= padding(held)
+        if held > 0:
+            yield take(held)

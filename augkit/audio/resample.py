@@ -81,7 +81,7 @@ class _Soxr:
     def __init__(self, ratio: Fraction) -> None:
         self._ratio = float(ratio)
         self.step = ratio.numerator, ratio.denominator
-        self.reach = math.ceil(_SOXR_REACH * max(1, 1 / ratio))
+        self.reach = math.ceil(_SOXR_REACH * max(1, 1 / self._ratio))
 
     def stream(self, blocks: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
         import soxr

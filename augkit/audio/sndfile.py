@@ -10,6 +10,7 @@ import soundfile
 
 from augkit.audio.decoder import AudioFile, bytes_are_missing, cut_short
 from augkit.audio.memory import ArrayDecoder
+from augkit.audio.ogg import check_ogg_pages
 from augkit.errors import DataError
 
 _EXACT_AS_INT16 = {"PCM_16", "PCM_S8", "PCM_U8", "ULAW", "ALAW"}
@@ -17,8 +18,8 @@ _EXACT_AS_INT16 = {"PCM_16", "PCM_S8", "PCM_U8", "ULAW", "ALAW"}
 _SHORTENED = re.compile(r"(?m)^\s*(?:data|riff|SSND|Data Size)\s*: (\d+) \(should be (\d+)\)")
 #: A FLAC file of up to this many samples may be decoded in one piece.
 _MAX_FLAC_AT_ONCE = 2**22
-#: The most samples that a Vorbis packet and a page can hold.
-_PACKET_FRAMES, _PAGE_FRAMES = 4096, 255 * 4096
+#: The most samples that a page of Vorbis can hold.
+_PAGE_FRAMES = 255 * 4096
 
 
 class _ForwardFile(soundfile.SoundFile):
@@ -59,7 +60,9 @@ class SndfileDecoder:
                 position += len(block)
         except soundfile.LibsndfileError as error:
             raise DataError(f"damaged or cut short ({error.error_string.rstrip('.')})") from error
-        if stop - position > (_PACKET_FRAMES if sound.format == "OGG" else 0):
+        if position < stop and sound.format == "OGG":
+            check_ogg_pages(self._file)  # With whole pages, the rest was a gap in the timestamps.
+        elif position < stop:
             raise cut_short(position / self.sample_rate, self.seconds())
 
     def _whole_flac(self) -> ArrayDecoder | None:
@@ -88,15 +91,13 @@ class SndfileDecoder:
 
 
 def open_sndfile(file: AudioFile) -> SndfileDecoder | None:
-    """None where libsndfile lacks the format, loses audio in it, or is much slower than FFmpeg."""
+    """None where libsndfile lacks the format or loses audio in it."""
     file.seek(0)
     try:
         sound = _ForwardFile(os.dup(file.fileno()) if isinstance(file, FileIO) else file)
     except soundfile.LibsndfileError:
         return None
-    # FFmpeg decodes Opus twice as fast, but only at the full rate, and it reorders surround channels.
-    full_opus = sound.subtype == "OPUS" and sound.samplerate == 48000 and sound.channels <= 2
-    if full_opus or sound.subtype.startswith("MPEG") or not 0 < sound.frames < 2**62:
+    if sound.subtype.startswith("MPEG") or not 0 < sound.frames < 2**62:
         sound.close()
         return None
     sizes = sound.format not in ("FLAC", "OGG") and _SHORTENED.search(sound.extra_info)

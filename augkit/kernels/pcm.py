@@ -18,7 +18,9 @@ RUN = 1024
 def _load_24_bit(typing: Any, raw: Any, index: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         packed = ir.VectorType(ir.IntType(8), 3 * LANES)
-        pointer = builder.bitcast(locate(context, builder, raw, *values, 3 * LANES), packed.as_pointer())
+        pointer = builder.bitcast(
+            locate(context, builder, raw, values[0], values[1], 3 * LANES), packed.as_pointer()
+        )
         # Each sample becomes the upper three bytes of a little-endian int32, over a zero.
         picks = [pick for at in range(0, 3 * LANES, 3) for pick in (3 * LANES, at, at + 1, at + 2)]
         wide = shuffle(builder, builder.load(pointer, align=1), packed(None), picks)

@@ -18,9 +18,9 @@ def sweep():
 
 @pytest.fixture
 def write(tmp_path):
-    """Writes (frames, channels) with soundfile, or with FFmpeg if a codec is named."""
+    """Writes (frames, channels) with soundfile, or with FFmpeg's `codec` and `gaps` of (time, seconds)."""
 
-    def save(name, frames, rate=16000, codec=None, **options):
+    def save(name, frames, rate=16000, codec=None, gaps=(), **options):
         path = tmp_path / name
         if codec is None:
             with soundfile.SoundFile(path, "w", rate, frames.shape[1], **options) as file:
@@ -31,11 +31,16 @@ def write(tmp_path):
         with av.open(str(path), "w", options=options) as container:
             stream = container.add_stream(codec, rate, layout=layout)
             stream.codec_context.bit_rate = 64000 * frames.shape[1]
+            packets = []
             for first in range(0, len(frames), 1000):
                 frame = av.AudioFrame.from_ndarray(frames[first : first + 1000].reshape(1, -1), "flt", layout)
                 frame.sample_rate, frame.pts = rate, first
-                container.mux(stream.encode(frame))
-            container.mux(stream.encode(None))
+                packets += stream.encode(frame)
+            for packet in packets + stream.encode(None):
+                time = packet.pts * packet.time_base
+                shift = round(sum(seconds for start, seconds in gaps if time >= start) / packet.time_base)
+                packet.pts, packet.dts = packet.pts + shift, packet.dts + shift
+                container.mux(packet)
         return path
 
     return save

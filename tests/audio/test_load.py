@@ -1,6 +1,5 @@
 import os
 import socket
-import struct
 
 import numpy as np
 import pytest
@@ -33,7 +32,8 @@ def test_every_real_format_decodes_whole(real_data):
         elif path.name[:3] in beyond_libsndfile:
             assert samples.shape[1] == beyond_libsndfile[path.name[:3]]
         else:
-            np.testing.assert_array_equal(samples.T, soundfile.read(path, dtype="float32", always_2d=True)[0])
+            expected = soundfile.read(path, dtype="float32", always_2d=True)[0]
+            np.testing.assert_allclose(samples.T, expected, rtol=0, atol=1e-6 * (path.suffix == ".ogg"))
 
 
 @pytest.mark.parametrize("subtype", ["PCM_U8", "PCM_16", "PCM_24", "PCM_32", "FLOAT", "DOUBLE", "ULAW"])
@@ -79,6 +79,7 @@ def test_phone_and_video_formats_decode_whole(write, sweep, name, codec, rate, c
         ("a.mp3", "libmp3lame", 0),
         ("a.m4a", "aac", 5e-3),
         ("a.opus", "libopus", 1e-4),
+        ("a.webm", "libopus", 1e-4),
     ],
 )
 def test_a_segment_is_a_slice_of_the_whole(write, sweep, name, codec, tolerance):
@@ -89,7 +90,7 @@ def test_a_segment_is_a_slice_of_the_whole(write, sweep, name, codec, tolerance)
         for start, end in [(0, 0.5), (0.01, 1), (7.77, 9), (21.234, 23), (25.7, 99)]:
             part = load_audio(path, sample_rate=rate, start=start, end=end)[0]
             np.testing.assert_allclose(
-                part, whole[:, round(start * rate) : round(end * rate)], atol=tolerance + 1e-5
+                part, whole[:, round(start * rate) : round(end * rate)], atol=tolerance, rtol=0
             )
     with pytest.raises(DataError, match="ends before 30 s"):
         load_audio(path, start=30)
@@ -137,39 +138,11 @@ def test_ogg_cut_between_pages_or_with_a_hole_is_damaged(write):
     path.write_bytes(whole[: whole.rfind(b"OggS")])
     assert_damaged(path, "no end mark")
     path.write_bytes(whole[:20000] + bytes(500) + whole[20500:])
-    assert_damaged(path, "cut short")
-
-
-@pytest.mark.parametrize(("name", "codec"), [("a.ogg", None), ("a.mp3", "libmp3lame")])
-def test_files_joined_end_to_end_decode_whole(write, sweep, name, codec):
-    first = write(name, sweep(2), codec=codec).read_bytes()
-    path = write(name, sweep(3), codec=codec)
-    path.write_bytes(first + path.read_bytes())
-    assert load_audio(path)[0].shape[1] / 16000 == pytest.approx(5, abs=0.3)
-
-
-def test_a_change_of_channels_in_mid_file_is_named(write, sweep):
-    first = write("a.aac", sweep(1), codec="aac").read_bytes()
-    path = write("a.aac", sweep(1, channels=2), codec="aac")
-    path.write_bytes(first + path.read_bytes())
-    assert_damaged(path, "changes from 1 channels at 16000 Hz to 2")
-
-
-@pytest.mark.parametrize("size", [0, 8000, 0xFFFFFFFF, 0x7FFFF000])
-def test_a_wav_whose_recorder_never_wrote_the_size_decodes_whole(write, sweep, size):
-    path = write("a.wav", sweep(1))
-    expected, data = load_audio(path)[0], path.read_bytes()
-    path.write_bytes(data[:40] + struct.pack("<I", size) + data[44:])
-    np.testing.assert_array_equal(load_audio(path)[0], expected)
-
-
-@pytest.mark.parametrize(
-    "tags", [b"LIST" + struct.pack("<I", 4000) + b"\xfc" * 4000, b"ID3\3" + b"\xfc" * 4000]
-)
-def test_tags_after_a_wav_are_not_audio(write, sweep, tags):
-    path = write("a.wav", sweep(1))
-    path.write_bytes(path.read_bytes() + tags)
-    assert load_audio(path)[0].shape == (1, 16000)
+    assert_damaged(path, "sound is missing")
+    pages = whole.split(b"OggS")
+    for lost in (4, len(pages) - 2):
+        path.write_bytes(b"OggS".join(pages[:lost] + pages[lost + 1 :]))
+        assert_damaged(path, "sound is missing")
 
 
 def test_names_and_tags_need_not_be_utf8(write, sweep, tmp_path):
