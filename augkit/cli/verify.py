@@ -24,6 +24,9 @@ from augkit.cli.options import json_option
 def verify(out: str, sample: int, as_json: bool) -> None:
     """Check a set's checksums, counts, values, ancestry and leakage.
 
+    It searches the splits afresh for shared groups, overlapping segments and copies of a recording, and says
+    what it could not check.
+
     Exits with 1 if anything is wrong. To mend a set, run the command that made it with --overwrite: only
     the damaged shards are made again.
 

@@ -91,7 +91,7 @@ def copies_notice(rows: Rows, ids: Sequence[str] | np.ndarray) -> list[Notice]:
     if largest > max(len(rows) / 4, before):
         text += f", which ties {largest:,} of the {len(rows):,} rows together"
         text += " (--ignore-copies lets a split divide them)"
-    return [Notice(text, "leakage")]
+    return [Notice(text, "copies")]
 
 
 def left_out_notice(left_out: np.ndarray, ids: Sequence[str] | np.ndarray) -> list[Notice]:
@@ -101,4 +101,4 @@ def left_out_notice(left_out: np.ndarray, ids: Sequence[str] | np.ndarray) -> li
         f"left out {counted(len(names), 'row')} that would tie training rows to held-out ones, through a "
         f"group or a copy: {some(names, 20)}; --overwrite divides all the clips again"
     )
-    return [Notice(text, "leakage")] if names else []
+    return [Notice(text, "left-out")] if names else []

@@ -8,7 +8,9 @@ import numpy as np
 
 from augkit.errors import counted, some
 from augkit.notices import Topic
+from augkit.planning.leaks import SHARED
 from augkit.planning.rows import role_of
+from augkit.planning.together import Tie
 from augkit.report.spectra import Spectra
 from augkit.store.manifest import Manifest
 
@@ -29,6 +31,13 @@ _TITLES: dict[Topic, tuple[str, str]] = {
     "alike-classes": ("Some class names are nearly alike", "classes"),
     "one-class": ("There is only one class", "classes"),
     "unused-group": ("A column looks like the group but is not used as one", "leakage"),
+    "copies": ("Some files are copies of each other", "leakage"),
+}
+_LEAKS: dict[Tie, str] = {
+    "audio": "Leakage: the same audio is on both sides of a split",
+    "copy": "Leakage: copies of a recording are on both sides of a split",
+    "overlap": "Leakage: overlapping segments are on both sides of a split",
+    "group": "Leakage: one group is on both sides of a split",
 }
 
 
@@ -41,7 +50,9 @@ class Finding(NamedTuple):
     section: str
 
 
-def find(manifest: Manifest, spectra: Sequence[Spectra], silent_ids: Sequence[str]) -> list[Finding]:
+def find(
+    manifest: Manifest, spectra: Sequence[Spectra], silent_ids: Sequence[str], unchecked: Sequence[str] = ()
+) -> list[Finding]:
     found = [
         *_leaks(manifest),
         *_methods(spectra),
@@ -50,17 +61,16 @@ def find(manifest: Manifest, spectra: Sequence[Spectra], silent_ids: Sequence[st
         *_classes(manifest),
         *_notices(manifest),
     ]
+    if unchecked:
+        found.append(Finding("note", "Some kinds of leakage were not checked", list(unchecked), "leakage"))
     return sorted(found, key=lambda finding: ("fix", "check", "note").index(finding.level))
 
 
 def _leaks(manifest: Manifest) -> Iterator[Finding]:
-    for kind, what, title in (
-        ("audio", "identical recording", "Leakage: the same audio is on both sides of a split"),
-        ("group", "group", "Leakage: one group is on both sides of a split"),
-    ):
+    for kind, title in _LEAKS.items():
         if leaks := [leak for leak in manifest["leaks"] if leak["kind"] == kind]:
             details = [
-                f"{' and '.join(leak['splits'])} share {counted(leak['shared'], what)}, "
+                f"{' and '.join(leak['splits'])} share {counted(leak['shared'], SHARED[kind])}, "
                 f"such as {' and '.join(leak['examples'][0])}."
                 for leak in leaks[:2]
             ]

@@ -16,13 +16,13 @@ from augkit.build.account.summary import size_text
 from augkit.build.folder.marks import MARK, REPORT
 from augkit.errors import UsageError, counted
 from augkit.options import options_of
-from augkit.planning.leaks import compared_pairs
 from augkit.planning.rows import role_of, sibling
 from augkit.report.counts import MOST_NAMED, class_counts, draw_counts, held_out_splits
 from augkit.report.examples import example_panels
 from augkit.report.figures import NEW_COLOUR, REAL_COLOUR, Plot, png_of
 from augkit.report.files import require_ours, write_files
 from augkit.report.findings import find, silent_rows
+from augkit.report.leakage import leakage_of
 from augkit.report.sample import Sample
 from augkit.report.spectra import Spectra, draw_spectra, measure_spectra
 from augkit.report.spectrograms import draw_panels
@@ -81,6 +81,7 @@ def _contents(sample: Sample) -> dict[str, Any]:
     spectra = [measure_spectra(sample, method) for method in sample.families]
     silent, lines = silent_rows(manifest), class_counts(manifest, sample.split)
     silent_ids = sample.silent_ids(min(silent, _NAMES))
+    leakage = leakage_of(sample)
     return {
         "mark": MARK,
         "colours": {"real": REAL_COLOUR, "new": NEW_COLOUR},
@@ -88,14 +89,14 @@ def _contents(sample: Sample) -> dict[str, Any]:
         "manifest": manifest,
         "split": sample.split,
         "new_rows": sum(counts["new"] for counts in manifest["counts"].values()),
-        "findings": find(manifest, spectra, silent_ids),
+        "findings": find(manifest, spectra, silent_ids, leakage.gaps),
         "profile": _image(draw_counts(lines, 7.5)) if len(lines) > MOST_NAMED else None,
         **_tables(manifest),
         "methods": [_method(sample, own) for own in spectra],
         "silent": silent,
         "silent_ids": silent_ids,
         "most_names": _NAMES,
-        "audit": _audit(manifest),
+        "leakage": leakage,
         "command": shlex.join(manifest["command"]),
         "in_python": [
             step["name"] for steps in manifest["methods"].values() for step in steps if not _summary(step)
@@ -152,19 +153,6 @@ def _summary(step: dict[str, Any]) -> str | None:
     # A plugged-in function may be called noise or gain too, but it has no options.
     same = bool(step["options"]) == bool(options_of(method))
     return (method.__doc__ or method.name).splitlines()[0] if same else None
-
-
-def _audit(manifest: Manifest) -> list[dict[str, Any]]:
-    """Each pair of splits that the job compared, with what it found them to share."""
-    leaks = {(*leak["splits"], leak["kind"]): leak for leak in manifest["leaks"]}
-    return [
-        {
-            "splits": pair,
-            "made": set(pair) <= set(manifest["made_splits"]),
-            "leaks": [leaks.get((*pair, kind)) for kind in ("group", "audio")],
-        }
-        for pair in compared_pairs(manifest["counts"])
-    ]
 
 
 def _image(figure: Plot) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, partial
 from itertools import chain
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 
@@ -17,8 +18,9 @@ from augkit.copies.search import Copies, Recordings, search
 from augkit.copies.sketch import Sketcher, Sketches
 from augkit.frontend.extractor import Extractor
 from augkit.frontend.settings import FeatureSettings
+from augkit.store.manifest import original_shards, read_manifest, read_rows, store_of
 from augkit.store.store import FeatureStore
-from augkit.store.table import RowTable
+from augkit.store.table import PLANNING_COLUMNS, RowTable
 
 #: Calls a function on each item, perhaps on other machines, and gives the results in order.
 Map = Callable[[Callable, Sequence], Iterable]
@@ -49,12 +51,22 @@ class StoredAudio:
     def __init__(
         self, store: FeatureStore, places: np.ndarray, table: RowTable, features: FeatureSettings
     ) -> None:
-        self._store, self._places, self._table, self._features = store, places, table, features
+        self._store, self._places, self.table, self._features = store, places, table, features
         self._channels = store.row_format.level_planes or store.row_format.shape[0]
         self._sketcher = Sketcher(features, self._channels)
         spans = np.column_stack([table["start"], table["start"] + table["duration"]])
         self._recordings = Recordings(
             keys_of(table["path"]), table["channel"], keys_of(table["group"]), spans
+        )
+
+    @classmethod
+    def of_set(cls, folder: Path) -> Self:
+        """All real rows of a finished set."""
+        manifest = read_manifest(folder)
+        store = store_of(folder, manifest, original_shards(manifest))
+        table = read_rows(store, PLANNING_COLUMNS)
+        return cls(
+            store, np.arange(len(table)), table, FeatureSettings.stored(manifest["settings"]["features"])
         )
 
     def copies(self, workers: int | None = None, map: Map | None = None) -> Copies:
@@ -91,7 +103,7 @@ class StoredAudio:
         return np.column_stack([numbers[pairs.max(axis=1) - count], pairs.min(axis=1)])
 
     def _sketches(self, rows: np.ndarray) -> list[np.ndarray]:
-        return self._sketcher(self._store.read(self._places[rows]), self._table["duration"][rows]).each()
+        return self._sketcher(self._store.read(self._places[rows]), self.table["duration"][rows]).each()
 
     def _landmarks(self, map: Map) -> Iterator[np.ndarray]:
         step = max(1, _TASK_BYTES // self._store.row_format.row_bytes)
@@ -99,7 +111,7 @@ class StoredAudio:
             (
                 first,
                 *self._store.holding(self._places[first : first + step]),
-                self._table["duration"][first : first + step],
+                self.table["duration"][first : first + step],
             )
             for first in range(0, len(self._places), step)
         ]

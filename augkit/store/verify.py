@@ -12,8 +12,8 @@ import numpy as np
 
 from augkit.augmentation.randomness import keys_of
 from augkit.errors import DataError, UsageError, counted, some
-from augkit.planning.leaks import find_leaks
 from augkit.planning.rows import role_of
+from augkit.store.audit import audit
 from augkit.store.integrity import check_shard
 from augkit.store.manifest import (
     layout_of,
@@ -39,6 +39,9 @@ class Verification:
     faults: list[str] = field(default_factory=list)
     #: Overlaps between splits that came with the source, which are not faults.
     notices: list[str] = field(default_factory=list)
+    #: What the splits were compared on, and what they could still share unseen.
+    checked: list[str] = field(default_factory=list)
+    not_checked: list[str] = field(default_factory=list)
     #: By method: how many rows were made again, or why none could be.
     replayed: dict[str, int] = field(default_factory=dict)
     not_replayed: dict[str, str] = field(default_factory=dict)
@@ -51,6 +54,8 @@ class Verification:
 
     def __repr__(self) -> str:
         lines = [f"Fault: {fault}" for fault in self.faults] + [f"Notice: {text}" for text in self.notices]
+        lines += [f"Compared the splits on: {', '.join(self.checked)}."] * bool(self.checked)
+        lines += [f"Not checked: {text}." for text in self.not_checked]
         lines += [f"Replayed {rows:,} rows of {method}." for method, rows in self.replayed.items()]
         lines += [f"Could not replay {method}: {why}." for method, why in self.not_replayed.items()]
         verdict = "OK" if self else f"FAILED with {counted(len(self.faults), 'fault')}"
@@ -79,7 +84,8 @@ class _Verifier:
             checks = pool.map(partial(check_shard, self._folder, manifest), manifest["shards"])
             checked = dict(zip(manifest["shards"], checks, strict=True))
         self._result.faults += [fault for own in checked.values() for fault in own.faults]
-        self._check_statistics()
+        if not manifest.get("statistics_from"):
+            self._check_statistics()
         readable = {name: own.shard for name, own in checked.items() if own.shard}
         if len(readable) < len(checked):
             self._result.notices.append(
@@ -110,7 +116,10 @@ class _Verifier:
         self._masks = split_masks(self._store, [self._splits[name] for name in names])
         self._by_key = np.argsort(rows.keys)
         self._sorted_keys = rows.keys[self._by_key]
-        for leak in find_leaks(rows, real["id"], self._masks, manifest["made_splits"]):
+        leaks, self._result.checked, self._result.not_checked = audit(
+            manifest, self._store, real, rows, self._masks
+        )
+        for leak in leaks:
             (self._result.faults if leak.made else self._result.notices).append(str(leak))
 
         keys, counts = [], {}
