@@ -4,6 +4,7 @@ import os
 import re
 from collections import deque
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 
 from augkit.errors import DataError
@@ -17,14 +18,15 @@ AUDIO_SUFFIX = re.compile(
 _SIDECAR_SUFFIX = re.compile(
     r"\.(txt|csv|tsv|jsonl?|ndjson|xml|ya?ml|toml|ini|cfg|log|md|rst|pdf|html?|docx?|xlsx?|ods|bib|md5|sha\d+"
     r"|png|jpe?g|gif|svg|bmp|tiff?|webp|textgrid|lab|phn|wrd|eaf|jams|srt|vtt|cue|m3u8?|asd|pkf|reapeaks|sfk"
-    r"|aup3?|py|ipynb|sh|np[yz]|pkl|pt|h5|parquet|zip|tar|t?gz)$",
+    r"|lst|list|aup3?|py|ipynb|sh|np[yz]|pkl|pt|h5|parquet|zip|tar|t?gz)$",
     re.IGNORECASE,
 )
 _CLUTTER = re.compile(
-    r"\.|~\$|(__macosx|__pycache__|@eadir|\$recycle\.bin|lost\+found|augkit-out|thumbs\.db|desktop\.ini|icon\r"
-    r"|(readme|licen[cs]e|copying)(\.(txt|md|rst|html?|pdf))?)\Z",
+    r"\.|~\$|(__macosx|__pycache__|@eadir|\$recycle\.bin|lost\+found|augkit-out|thumbs\.db|desktop\.ini"
+    r"|icon\r)\Z",
     re.IGNORECASE,
 )
+_PAPERWORK = re.compile(r"(readme|licen[cs]e|copying)(\.(txt|md|rst|html?|pdf))?", re.IGNORECASE)
 #: A folder that holds one of these is augkit's output or a Python environment.
 _MARKERS = (".augkit", ".augkit-comparison", ".augkit-preview", "pyvenv.cfg")
 
@@ -39,6 +41,8 @@ class Tree:
     empty_folders: list[str] = field(default_factory=list)
     #: Links to folders that are listed under another name, or that lead back up.
     repeated_folders: list[str] = field(default_factory=list)
+    #: Hidden audio files, and hidden or system folders that hold some.
+    hidden: list[str] = field(default_factory=list)
 
 
 def list_folder(folder: str | Path) -> list[os.DirEntry]:
@@ -55,7 +59,7 @@ def list_folder(folder: str | Path) -> list[os.DirEntry]:
 def only_folder(root: Path, skip: Path | None = None) -> Path | None:
     """The folder that `root` holds, if it holds nothing else but sidecars and the output."""
     output = skip and Path(os.path.abspath(skip))
-    names = [entry.name for entry in list_folder(root) if not _CLUTTER.match(entry.name)]
+    names = [entry.name for entry in list_folder(root) if not _is_clutter(entry)]
     others = [name for name in names if not is_sidecar(name)]
     inner = [root / name for name in others[:3] if not (output and output.is_relative_to(root / name))]
     return inner[0] if len(inner) == 1 and inner[0].is_dir() else None
@@ -82,7 +86,9 @@ def walk(root: Path, skip: Path | None = None) -> Tree:
         entries = {entry.name: entry for entry in list_folder(real)}
         if prefix and (real == output[0] or any(marker in entries for marker in _MARKERS)):
             continue
-        names = sorted(name for name in entries if not _CLUTTER.match(name))
+        clutter = {name for name, entry in entries.items() if _is_clutter(entry)}
+        tree.hidden += [prefix + name for name in clutter - {"augkit-out"} if _holds_audio(real / name)]
+        names = sorted(entries.keys() - clutter)
         if prefix and not names and real not in output and "augkit-out" not in entries:
             tree.empty_folders.append(prefix[:-1])
         for name in names:
@@ -99,6 +105,16 @@ def walk(root: Path, skip: Path | None = None) -> Tree:
     for paths in vars(tree).values():
         paths.sort()
     return tree
+
+
+def _is_clutter(entry: os.DirEntry) -> bool:
+    return bool(_CLUTTER.match(entry.name) or (_PAPERWORK.fullmatch(entry.name) and not entry.is_dir()))
+
+
+def _holds_audio(path: Path) -> bool:
+    """Looks only two folders deep, since a hidden folder may be a repository or a cache of any size."""
+    files = chain([path], path.glob("*"), path.glob("*/*")) if os.path.isdir(path) else [path]
+    return any(AUDIO_SUFFIX.search(file.name) and not file.name.startswith("._") for file in files)
 
 
 def name_of(path: str) -> str:

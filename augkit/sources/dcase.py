@@ -1,13 +1,13 @@
 """A DCASE download's evaluation_setup folder: lists of folds, and the names behind numbered files."""
 
 import re
-from collections import defaultdict
 from pathlib import Path
 
 from augkit.audio.files import list_folder, name_of
 from augkit.errors import DataError
 from augkit.sources.pattern import pattern_columns
 from augkit.sources.rows import Rows
+from augkit.sources.split_lists import read_lists, splits_of_lists
 from augkit.tables.read import read_table
 
 _FOLD_LIST = re.compile(r"(fold\d+)_(train|test|evaluate)\.(txt|csv)")
@@ -18,21 +18,9 @@ _KNOWN_NODES = ("1", "2", "3", "4")
 
 def add_folds(rows: Rows, folder: Path) -> None:
     """Give `rows` the official folds, if the download in `folder` has them."""
-    parts: dict[str, dict[str, str]] = defaultdict(dict)
-    for entry in sorted(list_folder(folder / "evaluation_setup"), key=lambda entry: entry.name):
-        if listed := _FOLD_LIST.fullmatch(entry.name):
-            fold, split = listed[1], f"{listed[1]}/{'train' if listed[2] == 'train' else 'test'}"
-            table = read_table(Path(entry), ["filename", "scenelabel"])
-            for row, path in enumerate(table.columns[0] if table.columns else []):
-                if parts[_key(path)].setdefault(fold, split) != split:
-                    raise DataError(
-                        f"{table.place(row)}: {path} is listed for both training and testing in {fold}; "
-                        "remove it from one list"
-                    )
-    if parts:
-        shared: dict[tuple[str, ...], tuple[str, ...]] = {}
-        listed_in = (tuple(sorted(parts[_key(path)].values())) for path in rows.paths)
-        rows.splits = [shared.setdefault(splits, splits) for splits in listed_in]
+    files = sorted(Path(entry) for entry in list_folder(folder / "evaluation_setup"))
+    if lists := splits_of_lists(file for file in files if _FOLD_LIST.fullmatch(file.name)):
+        rows.splits = read_lists(lists, rows.paths, by_name=True)[0]
 
 
 def add_true_names(rows: Rows, folder: Path) -> None:

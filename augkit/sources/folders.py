@@ -1,7 +1,9 @@
-"""Class folders, by themselves under train, val and test, or under fold1, fold2 and so on."""
+"""Labels each clip by the folder that it lies in."""
 
 import os
 import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping
 from itertools import chain
 from pathlib import Path
 
@@ -11,82 +13,74 @@ from augkit.notices import Notice
 from augkit.sources.discovery import has_class_folders
 from augkit.sources.rows import Reading, Rows, printable, report
 from augkit.sources.settings import SourceSettings
-from augkit.sources.split_names import split_names
-from augkit.tables.read import read_table
+from augkit.sources.split_folders import Folder, Place, find_split_folders
+from augkit.sources.split_lists import list_files
 from augkit.tables.words import normal_name
+
+#: Speech Commands' long recordings of noise, which are for mixing in.
+_NOISE_FOLDER = "_background_noise_"
+#: BirdNET's folders of sounds that belong to no class.
+_NO_EVENT = ("noise", "other", "background", "silence")
+_JOINING_COMMA = re.compile(r"(?<!\d),\S|,[^\s\d]")
 
 
 def read_folders(root: Path, tree: Tree, settings: SourceSettings, *, need_labels: bool) -> Reading:
-    """Label each clip by its folder. Clips outside any class folder are left out if `need_labels`."""
+    """Label each clip by its top folder that is no split or fold. Others are left out if `need_labels`."""
     audio = [path for path in tree.clips if AUDIO_SUFFIX.search(path)] or tree.clips
-    top = _wrapper(audio)
-    folders = {path.rpartition("/")[0] for path in tree.clips}
-    parts = {
-        folder: [name for name in folder[len(top) :].split("/") if name]
-        for folder in [*folders, *tree.empty_folders]
-        if (folder + "/").startswith(top)
-    }
-    splits = _split_folders([parts[folder] for folder in folders if parts.get(folder)])
-    depth = 1 if splits else 0
-    inside = {
-        folder: names for folder, names in parts.items() if not splits or (names and names[0] in splits)
-    }
-    labels = {folder: tuple(map(normal_name, names[depth : depth + 1])) for folder, names in inside.items()}
+    folders = [path.rpartition("/")[0] for path in tree.clips]
+    clips_in = {_parts(name): n for name, n in Counter(path.rpartition("/")[0] for path in audio).items()}
+    found = find_split_folders(clips_in, among_classes=True)
+    wrappers = _wrappers({found.place(folder): count for folder, count in clips_in.items()})
+    places = {name: found.place(_parts(name)) for name in {*folders, *tree.empty_folders}}
+    names = {folder: _class_folder(place, wrappers[place.split]) for folder, place in places.items()}
+    # Inside a class's folder, a clip without a split is an error, which is raised with those of tables.
+    inside = {folder for folder, place in places.items() if place.split or found.inside_classes}
+    labels, joined = _labels({names[folder] for folder in inside}, settings.label_kind)
 
-    column = "split" if split_names(splits) else "fold"
-    rows = Rows([], [], {column: []} if splits else {})
-    outside = []
-    for path in tree.clips:
-        folder = path.rpartition("/")[0]
-        label = labels.get(folder)
-        if label or (label == () and not need_labels and (audio is tree.clips or AUDIO_SUFFIX.search(path))):
-            rows.paths.append(path)
-            rows.labels.append(label)
-            if splits:
-                rows.columns[column].append(splits[inside[folder][0]])
-        else:
-            outside.append(path)
-    if not rows.paths:
+    rows = Rows(tree.clips, [labels.get(names[folder], ()) for folder in folders])
+    if found.splits:
+        rows.columns["split"] = [places[folder].split for folder in folders]
+    if found.folds and not found.divided_folds:
+        rows.columns["fold"] = [places[folder].fold for folder in folders]
+    reading = Reading(root, "", rows, "multi" if joined else None)
+    in_class = {folder for folder in inside if names[folder]}
+    loose = set() if need_labels else {path for path in audio if path.rpartition("/")[0] in inside}
+    wanted = [folder in in_class or path in loose for path, folder in zip(tree.clips, folders, strict=True)]
+    reading.keep(wanted, "they lie in no class folder")
+    if len(labels) > 2:
+        words = [own != (_NOISE_FOLDER,) for own in reading.rows.labels]
+        reading.keep(words, f"{_NOISE_FOLDER} holds noise to mix in; rename the folder to make it a class")
+    if not reading.rows.paths:
         raise DataError(
-            f"{root} has no labels for its {len(outside):,} files ({printable(some(outside, 3))}); "
+            f"{root} has no labels for its {len(tree.clips):,} files ({printable(some(tree.clips, 3))}); "
             "put them in one folder per class, name a label table as SOURCE, or take labels from their "
             "names with --pattern '(?P<label>...)'. For features alone, use augkit extract"
         )
 
-    lists = {} if splits else _split_lists(top, tree)
-    if lists:
-        listed = {
-            top + path.replace("\\", "/"): split
-            for file, split in lists.items()
-            for cells in read_table(root / file, set()).columns
-            for path in cells
-        }
-        rows.columns["split"] = [listed.get(path, "train") for path in rows.paths]
-
-    classes = {labels[folder] for folder in folders if labels.get(folder)}
-    layout = "class folders" if classes else "audio files"
-    layout += f" under {', '.join(sorted(splits))}" if splits else ""
-    layout += f" with {', '.join(lists)}" if lists else ""
-    reading = Reading(root, layout + (f" in {printable(top)}" if top else ""), rows)
-    reading.empty_classes = [name for folder in tree.empty_folders for name in labels.get(folder, ())]
-    reading.leave_out("they lie in no class folder", outside)
-    reading.notices += report("not taken as audio", [file for file in tree.sidecars if file not in lists])
-    reading.notices += report(
-        "links not followed, as they lead to a folder already read", tree.repeated_folders
-    )
-    if need_labels and len(classes) == 1:
+    classes = set(chain.from_iterable(set(reading.rows.labels)))
+    reading.layout = "class folders" if classes else "audio files"
+    reading.layout += " as BirdNET names them" if joined else ""
+    reading.layout += f" under {printable(some(found.names, 12))}" if found.names else ""
+    empty = (names[folder] for folder in tree.empty_folders if folder in inside)
+    reading.empty_classes = [label for name in empty for label in labels[name] if name != _NOISE_FOLDER]
+    lists = list_files(tree)
+    reading.split_lists = [root / file for file in lists]
+    reading.notices += report("not taken as audio", sorted(set(tree.sidecars) - set(lists)))
+    leave_out_unread(reading, tree)
+    if need_labels and len(classes) == 1 and not joined:
         text = (
-            f"the only class is the folder {printable(rows.labels[0][0])!r}; if the labels are in the file "
+            f"the only class is the folder {printable(min(classes))!r}; if the labels are in the file "
             "names, pass --pattern '(?P<label>...)'"
         )
         reading.notices.append(Notice(text, "one-class"))
     return reading
 
 
-def leave_out_unnamed(reading: Reading, root: Path, tree: Tree, *, guessed: bool = False) -> None:
+def leave_out_unnamed(reading: Reading, root: Path, tree: Tree, *, guessed: bool | None = None) -> None:
     """Name the audio under `root` that its label files leave out.
 
-    If it was only `guessed` that those files hold the labels, they must name most of it.
+    If it was only `guessed` that those files hold the labels, they must name most of it. None stands for
+    a known layout, whose other files are never taken as lists of splits.
     """
     named = {*reading.rows.paths, *chain.from_iterable(reading.left_out.values())}
     if reading.root != root:
@@ -100,39 +94,75 @@ def leave_out_unnamed(reading: Reading, root: Path, tree: Tree, *, guessed: bool
             f"its {count + len(unnamed):,} audio files; pass --layout folders or --layout {kind}"
         )
     reading.leave_out("the labels do not name them", unnamed)
+    leave_out_unread(reading, tree)
+    # Beside a train.csv that holds labels, a test.csv names other audio.
+    lists, label_files = [root / file for file in list_files(tree)], set(map(Path, set(reading.rows.files)))
+    if guessed is not None and label_files.isdisjoint(lists):
+        reading.split_lists = lists
 
 
-def _wrapper(paths: list[str]) -> str:
-    """The folders, such as an archive's "data/", that hold all of the sorted `paths` above their classes."""
-    top = ""
-    while paths:
-        name, slash, _ = paths[0][len(top) :].partition("/")
-        inner = top + name + slash
-        if not slash or split_names([name]) or not paths[-1].startswith(inner):
-            break
-        if any("/" not in path[len(inner) :] for path in paths):
+def leave_out_unread(reading: Reading, tree: Tree) -> None:
+    """Name what the listing itself passed over."""
+    reading.leave_out("they are hidden", tree.hidden)
+    reading.leave_out("they are links to a folder that is already read", tree.repeated_folders)
+
+
+def _parts(folder: str) -> Folder:
+    return tuple(folder.split("/")) if folder else ()
+
+
+def _class_folder(place: Place, wrapper: Folder) -> str:
+    names = place.names[len(wrapper) :] if place.names[: len(wrapper)] == wrapper else place.names
+    return normal_name(names[0]) if names else ""
+
+
+def _wrappers(clips_in: Mapping[Place, int]) -> dict[str, Folder]:
+    """For each split, the folders that hold all of its classes, as an archive's "data" does."""
+    of_split = defaultdict[str, Counter[Folder]](Counter)
+    for place, count in clips_in.items():
+        of_split[place.split][place.names] += count
+    wrappers = {split: _wrapper(counts) for split, counts in of_split.items()}
+    # A split may hold a single class, which only the other splits show to be one.
+    tops = [
+        {names[len(wrappers[split]) :][:1] for names in counts} - {()} for split, counts in of_split.items()
+    ]
+    classes = {name for names in tops if len(names) > 1 for (name,) in names}
+    cut = {
+        split: next((names[:at] for at, name in enumerate(names) if name in classes), names)
+        for split, names in wrappers.items()
+    }
+    return defaultdict(tuple, cut)
+
+
+def _wrapper(clips_in: Counter[Folder]) -> Folder:
+    top: Folder = ()
+    while len(heads := {names[: len(top) + 1] for names in clips_in if len(names) > len(top)}) == 1:
+        inner = heads.pop()
+        below = {names[len(inner)] for names in clips_in if len(names) > len(inner)}
+        # A few stray clips beside the classes do not make the outer folder the one class.
+        if clips_in[inner] and (len(below) < 2 or 2 * clips_in[inner] >= clips_in.total()):
             break
         top = inner
     return top
 
 
-def _split_lists(top: str, tree: Tree) -> dict[str, str]:
-    """The files that list held-out clips, as Speech Commands' testing_list.txt does, with their splits."""
-    named = {
-        file[len(top) :].removesuffix("_list.txt"): file
-        for file in tree.sidecars
-        if file.endswith("_list.txt")
-    }
-    return {named[name]: split for name, split in sorted(split_names(named).items(), reverse=True)}
+def _labels(names: Collection[str], label_kind: str | None) -> tuple[dict[str, tuple[str, ...]], bool]:
+    """The labels that each folder's name gives, and whether the names follow BirdNET.
 
+    There "Owl,Wren" holds both birds, and "-Owl" and "Noise" hold neither. "Bark, distant" is one class.
+    """
 
-def _split_folders(folders: list[list[str]]) -> dict[str, str]:
-    """The top folders that are splits or folds. Beside "car" and "bus", a "train" of clips is a class."""
-    tops = {names[0] for names in folders}
-    if len(tops) > 1 and all(re.fullmatch(r"fold[ _-]?\d+", top, re.IGNORECASE) for top in tops):
-        return {top: top[4:].strip(" _-") for top in tops}
-    splits = split_names(tops)
-    nested = any(len(names) > 1 and splits.get(names[0]) == "train" for names in folders)
-    if len(set(splits.values())) > 1:
-        return splits if nested or len(splits) == len(tops) else {}
-    return splits if len(splits) == len(tops) and any(len(names) > 1 for names in folders) else {}
+    def parts(name: str) -> list[str]:
+        split = [part.strip() for part in name.split(",") if part.strip()]
+        joined = label_kind == "multi" or _JOINING_COMMA.search(name) or all(part in names for part in split)
+        return split if joined else [name]
+
+    divided = {name: parts(name) for name in names}
+    negatives = {f"-{part}" for own in divided.values() for part in own if part[0].isalpha()}
+    if label_kind == "class" or not any(len(own) > 1 or name in negatives for name, own in divided.items()):
+        return {name: (name,) if name else () for name in {*names, ""}}, False
+
+    def events(own: Iterable[str]) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(p for p in own if p.lower() not in _NO_EVENT and not p.startswith("-")))
+
+    return {"": ()} | {name: events(own) for name, own in divided.items()}, True

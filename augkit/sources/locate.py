@@ -9,12 +9,14 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from augkit.audio.files import is_sidecar, list_folder, stem_of, walk
+from augkit.audio.files import AUDIO_SUFFIX, is_sidecar, list_folder, stem_of, walk
 from augkit.errors import DataError, UsageError, some
 from augkit.sources.rows import Rows
 from augkit.sources.settings import SourceSettings
 
 _ABSOLUTE = re.compile(r"/|[A-Za-z]:/")
+#: The end of a folder that holds another folder's clips resampled, as DCASE's baselines make weak_16k.
+_RESAMPLED = re.compile(r"_\d\dk(?:hz)?(?=/)", re.IGNORECASE)
 #: Where the audio of meta/labels.csv usually is.
 _AUDIO_FOLDERS = ("audio", "audios", "wav", "wavs", "clips", "recordings", "sounds")
 
@@ -38,10 +40,7 @@ def locate(
     Names are paths from `folder`. If none is, they are the ends of paths below it, and failing that,
     if `nearby`, they are looked for in the folder above.
     """
-    cleaned = [
-        posixpath.normpath(name.replace("\\", "/")) if "\\" in name or "./" in name or "//" in name else name
-        for name in names
-    ]
+    cleaned = _cleaned(names)
     found = _by_path(cleaned, folder)
     if any(found):
         return folder, found
@@ -55,6 +54,14 @@ def locate(
         clips = [f"{name}/{path}" for name in beside for path in walk(above / name, skip).clips]
         found = _by_ending(cleaned, clips, above)
     return (above if any(found) else folder), found
+
+
+def match_names(names: list[str], clips: list[str], place: Path) -> list[str]:
+    """The one of `clips` that each name means, or "", by the rules of `locate`. Errors name `place`."""
+    cleaned, known = _cleaned(names), set(clips)
+    others = [name for name in cleaned if name not in known]
+    found = dict(zip(others, _by_ending(others, clips, place), strict=True)) if others else {}
+    return [found.get(name, name) for name in cleaned]
 
 
 def keep_found(rows: Rows, found: list[str], folder: Path, missing: list[tuple[str, str]]) -> Rows:
@@ -86,13 +93,20 @@ def rebase(parts: list[Rows], folders: list[Path], root: Path) -> Path:
     return root
 
 
+def _cleaned(names: list[str]) -> list[str]:
+    return [
+        posixpath.normpath(name.replace("\\", "/")) if "\\" in name or "./" in name or "//" in name else name
+        for name in names
+    ]
+
+
 def _loose(name: str) -> str:
     """A name as Windows and macOS compare it."""
     return unicodedata.normalize("NFC", name).casefold()
 
 
 class _Listing:
-    """One folder's names. A table may spell one in another case, or without its suffix."""
+    """One folder's names. A table may spell one in another case, or with no or another suffix."""
 
     def __init__(self, folder: Path) -> None:
         self.names = {entry.name for entry in list_folder(folder)}
@@ -110,7 +124,8 @@ class _Listing:
         """The one entry that `name` can mean, or ""."""
         matches = self._spellings.get(_loose(name))
         if is_file and not matches:
-            matches = self._spellings.get(_loose(name) + "/")
+            stem = stem_of(name) if AUDIO_SUFFIX.search(name) else name
+            matches = self._spellings.get(_loose(name) + "/") or self._spellings.get(_loose(stem) + "/")
         return matches[0] if matches and len(matches) == 1 else ""
 
 
@@ -138,7 +153,7 @@ def _by_path(names: list[str], folder: Path) -> list[str]:
         else:
             last = listing.spelt(last, is_file=True)
             found.append(last and real + last)
-    return found
+    return _own_suffix_first(names, found)
 
 
 def _endings(path: str) -> list[str]:
@@ -147,29 +162,56 @@ def _endings(path: str) -> list[str]:
     return ["/".join(parts[first:]) for first in range(len(parts))]
 
 
-def _by_ending(names: list[str], clips: list[str], folder: Path) -> list[str]:
+def _by_ending(names: list[str], clips: list[str], place: Path) -> list[str]:
     by_ending: dict[str, tuple[str, ...]] = {}
     for path in clips:
-        bare = path[: path.rfind("/") + 1] + stem_of(path)
-        for ending in {*_endings(path), *_endings(bare)}:
+        for ending in {*_endings(path), *_endings(_without_suffix(path))}:
             # A few are enough to show that a name is ambiguous.
             if len(known := by_ending.get(ending, ())) < 5:
                 by_ending[ending] = (*known, path)
-    at_top = {_loose(path): (path,) for path in clips if "/" not in path}
+
+    def matches_of(name: str) -> list[str]:
+        whole, *shorter = _endings(name)
+        if whole in by_ending:
+            return list(by_ending[whole])
+        # Written from another folder. The longest ending counts, and it must hold a file's folder too.
+        # Only an absolute path may also lack folders that the file has here.
+        for ending in shorter:
+            partly = "/" in ending and _ABSOLUTE.match(name)
+            paths = by_ending.get(ending, ())
+            if found := [path for path in paths if partly or path.count("/") == ending.count("/")]:
+                return found if "/" in ending or _ABSOLUTE.match(name) else []
+        return []
 
     def find(name: str) -> str:
-        if _ABSOLUTE.match(name):
-            # Written on another machine. The longest ending counts, and it must hold a file's folder too.
-            *with_folder, alone = _endings(name)
-            matches = next(filter(None, map(by_ending.get, with_folder)), at_top.get(alone, ()))
-        else:
-            matches = by_ending.get(_loose(name), ())
-        if len(matches) > 1:
+        matches = matches_of(name) or (matches_of(_without_suffix(name)) if AUDIO_SUFFIX.search(name) else [])
+        matches = [path for path in matches if _RESAMPLED.sub("", path) not in set(matches) - {path}]
+        exact = [path for path in matches if path.count("/") == name.count("/")]
+        if len(exact or matches) > 1:
             raise DataError(
-                f"{name!r} could be any of {some(matches)} in {folder}; "
-                "pass --audio-root FOLDER, or give whole paths in the table"
+                f"{place}: {name!r} could be any of {some(matches)}; "
+                "pass --audio-root FOLDER, or write whole paths"
             )
-        return matches[0] if matches else ""
+        return (exact or matches or [""])[0]
 
     found = {name: find(name) for name in dict.fromkeys(names)}
-    return list(map(found.__getitem__, names))
+    return _own_suffix_first(names, list(map(found.__getitem__, names)))
+
+
+def _without_suffix(path: str) -> str:
+    return path[: path.rfind("/") + 1] + stem_of(path)
+
+
+def _own_suffix_first(names: list[str], found: list[str]) -> list[str]:
+    """a.wav stands in for a missing a.mp3, as after a conversion, unless it is named itself."""
+    pairs = list(zip(names, found, strict=True))
+    others = {
+        name
+        for name, path in pairs
+        if path
+        and name[-4:] != path[-4:]
+        and AUDIO_SUFFIX.search(name)
+        and name[-4:].lower() != path[-4:].lower()
+    }
+    named = {path for name, path in pairs if name not in others} if others else ()
+    return ["" if name in others and path in named else path for name, path in pairs]

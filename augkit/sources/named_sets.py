@@ -93,7 +93,7 @@ def _read(known: NamedSet, root: Path, paths: list[str], need_labels: bool) -> R
     codes, takes = columns.pop("label", [""] * len(fitting)), columns.pop("take", fitting)
     labels = {code: (known.classes.get(code, code),) if code else () for code in set(codes)}
     reading = Reading(root, known.name, Rows(fitting, [labels[code] for code in codes], columns))
-    reading.group_column = known.group
+    reading.group_column = known.group if len(set(columns.get(known.group, ()))) > 1 else "none"
     reading.leave_out(f"they are not named as in {known.name}", sorted(set(paths) - set(fitting)))
 
     best_last = sorted(zip(takes, fitting, strict=True), key=lambda pair: (".wav" in pair[1], -len(pair[1])))

@@ -55,6 +55,8 @@ def pattern_columns(pattern: str, paths: list[str], *, required: bool = True) ->
     unmatched = set()
     for path in paths:
         match = search(stem_of(path)) or search(name_of(path)) or search(path)
+        if match and not match.lastindex and "/" in pattern:  # an optional part that is about folders
+            match = search(path) or match
         if not match:
             unmatched.add(path)
         for name, cells in columns.items():

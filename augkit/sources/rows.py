@@ -71,8 +71,10 @@ class Reading:
     label_kind: str | None = None
     #: Whether rows that give one clip other labels add up, instead of contradicting each other.
     rows_add_up: bool = False
-    #: The column that the layout groups by.
+    #: The column that the layout groups by, or "none" if it is known to have no groups.
     group_column: str | None = None
+    #: Files beside the audio that may list the clips of a split, such as testing_list.txt.
+    split_lists: Sequence[Path] = ()
     empty_classes: Sequence[str] = ()
     missing: list[tuple[str, str]] = field(default_factory=list)
     left_out: dict[str, list[str]] = field(default_factory=dict)

@@ -24,9 +24,11 @@ from augkit.sources.settings import SourceSettings
 from augkit.tables.table import Table
 
 _FOLDER = re.compile(r"(foa|mic|metadata)_(dev|eval)")
-_NAME = r"^(split\d_ir(?P<ir>\d+)_ov(?P<ov>\d+)|fold\d+_(?P<room>room\d+))_"
+_NAME = r"^(split\d_ir(?P<ir>\d+)_ov(?P<ov>\d+)|(?P<room>fold\d+_room\d+))_"
 _SPLIT_2019 = re.compile(r"split([1-4])_")
+_FOLD_2020 = re.compile(r"fold(\d)_room\d+_mix\d+_ov\d")
 _SPLIT_FOLDER = re.compile(r"/dev-(train|val|test)")
+_ROLES = ("test", "val", "train", "train")
 _DURATION_2019 = 60.0
 
 
@@ -68,15 +70,20 @@ def read_seld_set(top: Path, source: Path, settings: SourceSettings, *, labelled
         [audio[stem] for stem in stems], [()] * len(stems), splits=_splits([labels[stem] for stem in stems])
     )
     rows.columns = pattern_columns(_NAME, rows.paths, required=False)
+    if layout == "STARSS" and "room" in rows.columns:  # Earlier sets number the rooms anew in each fold.
+        rows.columns["room"] = [room.partition("_")[2] for room in rows.columns["room"]]
     reading = Reading(rebase([rows], [audio_top], min(top, source)), f"{layout}, {spatial}", rows)
     reading.empty_classes = classes  # The rows get their labels below, but the names are checked now.
-    reading.group_column = "room" if "room" in rows.columns else None
+    reading.group_column = "room" if "room" in rows.columns else "none"
     reading.missing = [
         (f"{spatial}_dev/{stem}.wav", f"{top / labels[stem]} labels it, but there is no such file")
         for stem in sorted(chosen - audio.keys())
     ]
     unlabelled = [audio[stem] for stem in sorted(chosen - labels.keys())]
     reading.leave_out("they have no label file", unlabelled)
+    other = "mic" if spatial == "foa" else "foa"
+    unread = [f"{other}_{part}/" for part in ("dev", "eval") if (source / f"{other}_{part}").is_dir()]
+    reading.leave_out(f"{spatial} is read; --spatial {other} reads them instead", unread)
 
     by_path = dict(zip(rows.paths, events, strict=True))
     catalog = assemble(reading, replace(settings, spatial=spatial, label_kind=None), labelled=False)
@@ -131,18 +138,21 @@ def _read_events(tables: list[Table]) -> tuple[str, tuple[str, ...], list[np.nda
 
 
 def _splits(label_files: list[str]) -> list[tuple[str, ...]]:
-    """Each file's splits. In 2019, fold K tests on split K, validates on the next and trains on the rest."""
-    numbered = [_SPLIT_2019.match(stem_of(path)) for path in label_files]
-    folds = range(1, 5) if any(numbered) else ()
-    splits: list[tuple[str, ...]] = []
-    for path, number in zip(label_files, numbered, strict=True):
-        if number:
-            parts = ("test", "val", "train", "train")
-            splits.append(tuple(f"fold{fold}/{parts[(int(number[1]) - fold) % 4]}" for fold in folds))
-        elif path.startswith("metadata_eval/"):
-            splits.append(("test",))
-        else:
-            folder = _SPLIT_FOLDER.search(path)
-            part = folder[1] if folder else "train"
-            splits.append(tuple(f"fold{fold}/{part}" for fold in folds) or (part,))
-    return splits
+    """Each file's official splits.
+
+    In 2019, fold K tests on split K, validates on the next and trains on the rest. In 2020, fold 1 tests
+    and fold 2 validates. Later sets have a folder for each split.
+    """
+    folds = range(1, 5) if any(_SPLIT_2019.match(stem_of(path)) for path in label_files) else ()
+
+    def development(path: str) -> tuple[str, ...]:
+        if number := _SPLIT_2019.match(stem_of(path)):
+            return tuple(f"fold{fold}/{_ROLES[(int(number[1]) - fold) % 4]}" for fold in folds)
+        folder, number = _SPLIT_FOLDER.search(path), _FOLD_2020.match(stem_of(path))
+        role = folder[1] if folder else _ROLES[min(int(number[1]), 3) - 1] if number else "train"
+        return tuple(f"fold{fold}/{role}" for fold in folds) or (role,)
+
+    splits = {path: development(path) for path in label_files if not path.startswith("metadata_eval/")}
+    # Scores on the evaluation set are published apart from those on the development set's test part.
+    evaluation = ("eval/test",) if ("test",) in splits.values() else ("test",)
+    return [splits.get(path, evaluation) for path in label_files]

@@ -11,6 +11,8 @@ _WORD = re.compile(
     r"|(?P<dev>dev|devel|development|trainval(?:id)?))(?:set|data|split|audio|files|labels|list)?"
 )
 _WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+#: From the least to the most held out.
+ROLES = ("train", "val", "test")
 #: Such as "fold1", "Fold 02" and "fold_3".
 FOLD = re.compile(r"fold[ _-]?0*(\d+)", re.IGNORECASE)
 

@@ -1,48 +1,176 @@
-"""Reads the splits and folds that a source gives. Making new ones is the planner's job."""
+"""Reads the splits and folds that a source gives. Making new ones is the planner's job.
+
+One odd row never cancels a split: what looks like a split column is read as one, and the row is an error.
+"""
 
 import re
-from collections.abc import Callable, Mapping
+from collections import Counter
+from collections.abc import Callable
+from itertools import chain
 
 from augkit import limits
+from augkit.audio.files import stem_of
 from augkit.errors import DataError, some
-from augkit.sources.split_names import split_names
+from augkit.sources.columns import is_none
+from augkit.sources.pattern import pattern_gives
+from augkit.sources.roles import take_column
+from augkit.sources.rows import Reading, Rows, printable, report
+from augkit.sources.settings import SourceSettings
+from augkit.sources.split_folders import Folder, find_split_folders
+from augkit.sources.split_lists import read_lists, splits_of_lists
+from augkit.sources.split_names import ROLES, split_names, splits_in_names
 from augkit.tables.words import name_key
 
+_TRAIN = ("train",)
 _YES, _NO = {"1", "1.0", "true", "yes", "y", "x"}, {"0", "0.0", "false", "no", "n", ""}
-_FOLD = re.compile(r"(?:fold(?:-|[ _]*))?(?:(-?\d+)(?:[.,]0*)?|(.*))", re.IGNORECASE | re.DOTALL)
+_FOLD_CELL = re.compile(r"(?:fold(?:-|[ _]*))?(?:(-?\d+)(?:[.,]0*)?|(.*))", re.IGNORECASE | re.DOTALL)
+_SPLIT_COLUMN = re.compile(r"(data)?(set|subset|split|partition|usage|phase|stage|mode)(name|type)?")
+_FLAG_COLUMN = re.compile(r"(?:is|in|usefor)(.+)|(test(?:set)?|holdout|heldout|val|validation|train(?:ing)?)")
+_SPLIT_WORD = re.compile("train|test|val|dev|h[eo]ld", re.IGNORECASE)
+_MOST_SPELLINGS = 30
 
 
-def read_splits(cells: list[str], place: Callable[[int], str]) -> list[tuple[str, ...]]:
-    """The split of each row of a split column."""
+def add_splits(reading: Reading, settings: SourceSettings) -> None:
+    """Give each row its splits: from the layout, a column, its path, or lists. Else it is for training."""
+    rows = reading.rows
+    asks_for_splits = settings.split_column or pattern_gives(settings.pattern, "split")
+    asks_for_folds = settings.fold_column or pattern_gives(settings.pattern, "fold")
+    if asks_for_splits or not rows.splits:
+        cells = take_column(reading, "split", settings.split_column)
+        if cells is None and not is_none(settings.split_column):
+            cells = _in_a_column(rows) or _in_flags(rows) or _in_folders(rows) or _in_file_names(rows)
+        rows.splits = _read_splits(cells, rows.place) if cells else [_TRAIN] * len(rows.paths)
+        if reading.split_lists and not asks_for_splits:
+            _apply_lists(reading)
+    if asks_for_folds:  # Other folds divide the same rows anew. What is held out beside the folds stays so.
+        rows.splits = [own if own and not _is_fold(own) else _TRAIN for own in rows.splits]
+    reading.keep(rows.splits, "no list of a split names them")
+
+    rows, folds = reading.rows, take_column(reading, "fold", settings.fold_column)
+    given = set(rows.splits)
+    if folds is None or any(map(_is_fold, given)) or split_names(set(folds)).keys() == set(folds):
+        return
+    if len(given) > 1 and not asks_for_folds:
+        reading.notices.append("the split column is used and the fold column is not; --fold-column uses both")
+    elif (in_folds := _read_folds(folds, rows.splits, rows.place)) is rows.splits:
+        reading.notices.append("every row is in the same fold, so the fold is not used")
+    else:
+        rows.splits = in_folds
+
+
+def _is_fold(splits: tuple[str, ...]) -> bool:
+    return bool(splits) and splits[0].startswith("fold")
+
+
+def _read_splits(cells: list[str], place: Callable[[int], str]) -> list[tuple[str, ...]]:
+    """The split of each row, from cells such as "Training", "test_clean" and "fold1/val"."""
     distinct = dict.fromkeys(cells)
-    splits = {cell: (split,) for cell, split in split_names(distinct).items()}
-    for cell in distinct:
-        if cell not in splits:
-            raise DataError(
-                f"{place(cells.index(cell))}: the split is {cell!r}, but it must be train, val or test; "
-                "correct it, or pass --split-column none"
-            )
+    roles = splits_in_names(distinct)
+    odd = [row for row, cell in enumerate(cells) if cell not in roles] if len(roles) < len(distinct) else []
+    if odd:
+        what = f"the split is {cells[odd[0]]!r}" if cells[odd[0]] else "this clip is in no split"
+        others = f" (also {some([place(row) for row in odd[1:]], 3)})" if odd[1:] else ""
+        raise DataError(
+            f"{printable(place(odd[0]))}: {what}, but each must be in train, val or test{printable(others)}; "
+            "give it a split, or pass --split-column none to set all splits aside"
+        )
+    folds = {cell: cell.rpartition("/")[0] for cell in distinct}
+    splits = {
+        cell: (f"fold{_fold_name(fold)}/{roles[cell]}" if fold.lower().startswith("fold") else roles[cell],)
+        for cell, fold in folds.items()
+    }
     return list(map(splits.__getitem__, cells))
 
 
-def flagged_splits(columns: Mapping[str, list[str]]) -> list[str] | None:
-    """Each row's split from yes-or-no columns such as `is_valid`, or None if there are none."""
-    flags = {
-        split: [cell.casefold() in _YES for cell in cells]
-        for name, cells in columns.items()
-        if name_key(name).startswith("is")
-        for split in split_names([name_key(name)[2:]]).values()
-        if {cell.casefold() for cell in cells} <= _YES | _NO
+def _in_a_column(rows: Rows) -> list[str] | None:
+    """A column under any name, in which most cells are splits and some of those are held out."""
+    found = {}
+    for name, cells in rows.columns.items():
+        counts = Counter(cells)
+        del counts[""]
+        roles = splits_in_names(counts) if len(counts) <= _MOST_SPELLINGS else {}
+        kinds = set(roles.values())
+        if _SPLIT_COLUMN.fullmatch(name_key(name)):
+            divides = bool(kinds - {"train"}) and len(set(cells)) > 1
+        else:
+            divides = len(kinds) > 1 and 2 * sum(map(counts.__getitem__, roles)) > counts.total()
+        if divides:
+            found[name] = cells
+    if len({tuple(cells) for cells in found.values()}) > 1:
+        raise DataError(
+            f"{rows.place(0)}: the split could be in any of the columns {some(list(found))}; "
+            "pass --split-column NAME"
+        )
+    return next(iter(found.values()), None)
+
+
+def _in_flags(rows: Rows) -> list[str] | None:
+    """Each row's split from yes-or-no columns such as `is_valid` and `holdout`."""
+    named = {
+        name: match[1] or match[2]
+        for name in rows.columns
+        if (match := _FLAG_COLUMN.fullmatch(name_key(name)))
     }
+    roles, flags = split_names(named.values()), {}
+    for name in (name for name, word in named.items() if word in roles):
+        cells = [cell.casefold() for cell in rows.columns[name]]
+        odd = [row for row, cell in enumerate(cells) if cell not in _YES and cell not in _NO]
+        if 0 < 2 * len(odd) < len(cells):
+            raise DataError(
+                f"{rows.place(odd[0])}: column {name!r} is {rows.columns[name][odd[0]]!r}, but it must be "
+                "yes or no; correct it, or pass --split-column none"
+            )
+        if not odd:
+            flags[roles[named[name]]] = [cell in _YES for cell in cells]
     if not flags:
         return None
     unmarked = "test" if "train" in flags else "train"
-    ranked = [split for split in ("test", "val", "train") if split in flags]
-    rows = zip(*map(flags.__getitem__, ranked), strict=True)
-    return [ranked[marks.index(True)] if any(marks) else unmarked for marks in rows]
+    ranked = [role for role in reversed(ROLES) if role in flags]
+    marked = zip(*map(flags.__getitem__, ranked), strict=True)
+    return [ranked[marks.index(True)] if any(marks) else unmarked for marks in marked]
 
 
-def read_folds(
+def _in_folders(rows: Rows) -> list[str] | None:
+    """Each row's split from the folders in its path. A folder that is named after the row's label is none."""
+    pairs = [(path.rpartition("/")[0], labels) for path, labels in zip(rows.paths, rows.labels, strict=True)]
+    folders, clips_in = {}, Counter[Folder]()
+    for (folder, labels), count in Counter(pairs).items():
+        folders[folder, labels] = tuple("" if name in labels else name for name in folder.split("/"))
+        clips_in[folders[folder, labels]] += count
+    found = find_split_folders(clips_in, among_classes=False)
+    splits = {pair: found.place(folder).split for pair, folder in folders.items()}
+    return list(map(splits.__getitem__, pairs)) if found.splits else None
+
+
+def _in_file_names(rows: Rows) -> list[str] | None:
+    """Each row's split from names such as train_001.wav and test_001.wav, if most files are named so."""
+    if 2 * sum(1 for path in rows.paths if _SPLIT_WORD.search(path, path.rfind("/") + 1)) <= len(rows.paths):
+        return None
+    classes = set(splits_in_names(set(chain.from_iterable(set(rows.labels)))).values())
+    names = [re.sub(r"\d+", "_", stem_of(path)) for path in rows.paths]
+    roles = splits_in_names(set(names))
+    cells = [roles.get(name, "") for name in names]
+    return cells if len(set(roles.values()) - classes) > 1 and 2 * cells.count("") < len(cells) else None
+
+
+def _apply_lists(reading: Reading) -> None:
+    """Divide the training rows as the lists beside the audio say."""
+    rows = reading.rows
+    given = {split.rpartition("/")[2] for split in chain.from_iterable(set(rows.splits))}
+    lists = splits_of_lists(reading.split_lists)
+    if given != {"train"}:
+        lists = {file: split for file, split in lists.items() if split in ROLES and split not in given}
+    others = [*chain.from_iterable(reading.left_out.values()), *(path for path, _ in reading.missing)]
+    listed, unmatched = read_lists(lists, rows.paths + others)
+    if unmatched and not any(map(_is_fold, set(rows.splits))):
+        rows.splits = [new if own == _TRAIN else own for own, new in zip(rows.splits, listed, strict=False)]
+        reading.layout += f" with {some([file.name for file in unmatched])}"
+    reading.leave_out("no file has the name that a list gives", list(chain.from_iterable(unmatched.values())))
+    unused = [file.name for file in reading.split_lists if file not in unmatched]
+    reading.notices += report("not taken as lists of a split's clips", unused)
+
+
+def _read_folds(
     cells: list[str], splits: list[tuple[str, ...]], place: Callable[[int], str]
 ) -> list[tuple[str, ...]]:
     """The splits of each row of a fold column: tested in its own fold, and trained on in the others.
@@ -51,10 +179,10 @@ def read_folds(
     fold validates on it instead. Fold -1 is always trained on, as in scikit-learn.
     """
     pairs = dict.fromkeys(zip(cells, splits, strict=True))
-    own_fold = {cell: _fold_name(cell) for cell, split in pairs if split == ("train",)}
+    own_fold = {cell: _fold_name(cell) for cell, split in pairs if split == _TRAIN}
     for cell, name in own_fold.items():
         if not name:
-            row = list(zip(cells, splits, strict=True)).index((cell, ("train",)))
+            row = list(zip(cells, splits, strict=True)).index((cell, _TRAIN))
             raise DataError(
                 f"{place(row)}: the fold is {cell!r}; give every row one, or pass --fold-column none"
             )
@@ -78,6 +206,6 @@ def read_folds(
 
 
 def _fold_name(cell: str) -> str:
-    """ "1" for "1", "01", "1.0", "Fold 1" and "fold-1". Other names keep what is safe in a file's name."""
-    number, name = _FOLD.findall(cell)[0]
+    """Gives 1 for "1", "01", "1.0", "Fold 1" and "fold-1". Other names keep what is safe in a file's name."""
+    number, name = _FOLD_CELL.findall(cell)[0]
     return (number.lstrip("0") or "0") if number else re.sub(r"[^\w.-]+", "_", name)

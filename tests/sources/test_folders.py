@@ -11,7 +11,9 @@ def labels(catalog):
 
 def test_every_file_of_a_class_folder_is_a_clip_a_sidecar_or_clutter(make, read):
     make("dog/a.wav", "dog/deep/b.MP3", "dog/what.xyz", "dog/bare", "dog/readme_take.wav", "cat/c.flac")
-    make("dog/._a.wav", "dog/.DS_Store", "__MACOSX/dog/a.wav", "dog/README.md", "dog/Thumbs.db", ".git/x.wav")
+    make(
+        "dog/._a.wav", "dog/.DS_Store", "__MACOSX/dog/._a.wav", "dog/README.md", "dog/Thumbs.db", ".git/HEAD"
+    )
     make("dog/a.json", "cat/cover.JPG")
     catalog = read()
     assert labels(catalog) == {
@@ -20,6 +22,14 @@ def test_every_file_of_a_class_folder_is_a_clip_a_sidecar_or_clutter(make, read)
         "dog/readme_take.wav": "dog",
     }
     assert catalog.notices == ["not taken as audio (2): cat/cover.JPG, dog/a.json"]
+
+
+def test_no_folder_of_audio_is_left_out_without_being_named(make, read):
+    make("copying/a.wav", "license/b.wav", "README/c.wav", "copying/COPYING", "LICENSE.txt")
+    make(".old/dog/d.wav", "license/.e.wav", "lost+found/f.wav")
+    catalog = read()
+    assert catalog.classes == ("README", "copying", "license")
+    assert catalog.left_out == {"they are hidden": [".old", "license/.e.wav", "lost+found"]}
 
 
 def test_an_empty_folder_is_a_class_but_a_folder_of_documents_is_not(make, read):
@@ -183,3 +193,44 @@ def test_a_pattern_never_loses_its_groups_silently(make, read):
         read(pattern="(?P<group>[a-z]*)")
     assert read(pattern="_(?P<groups>[a-z]+)", group_column="groups").clips[0].group == "bob"
     assert read(pattern="(?P<folder>[a-z]+)/").column_names == ("folder",)
+
+
+def test_speech_commands_noise_is_not_a_class(make, read):
+    make("yes/a.wav", "no/a.wav", "_background_noise_/pink.wav", "_background_noise_/README.md")
+    catalog = read()
+    assert catalog.classes == ("no", "yes")
+    assert list(catalog.left_out.values()) == [["_background_noise_/pink.wav"]]
+
+
+def test_birdnet_folders(make, read):
+    folders = {
+        "Owl": "Owl",
+        "Owl,Wren": "Owl,Wren",
+        "Jay, Owl": "Jay,Owl",
+        "Jay": "Jay",
+        "-Owl": "",
+        "Noise": "",
+    }
+    make(*(f"{name}/a.wav" for name in folders))
+    catalog = read()
+    assert labels(catalog) == {f"{name}/a.wav": own for name, own in folders.items()}
+    assert (catalog.classes, catalog.label_kind) == (("Jay", "Owl", "Wren"), "multi")
+    assert read(label_kind="class").classes == tuple(sorted(folders))
+
+
+def test_a_comma_may_be_part_of_a_class(make, read):
+    folders = ("-6 dB", "1,5 kHz", "6 dB", "Bark", "Bark, distant", "noise")
+    make(*(f"{name}/a.wav" for name in folders))
+    assert read().classes == folders
+
+
+def test_a_class_for_every_clip_is_questioned(make, read):
+    clips = [f"song{at}/mix.wav" for at in range(12)]
+    make(*clips)
+    assert "12 of the 12 clips have a class to themselves" in read().notices[0]
+    make(
+        text={"t.csv": "path,label\n" + "".join(f"{path},take {at or 1}\n" for at, path in enumerate(clips))}
+    )
+    with pytest.raises(DataError, match=r"10 of the 12 clips.*--label-kind class"):
+        read()
+    assert len(read(label_kind="class").classes) == 11

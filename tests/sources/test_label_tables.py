@@ -261,9 +261,3 @@ def test_every_folder_may_have_its_own_metadata(make, read):
 def test_a_segment_without_a_group_joins_that_of_its_file(table):
     catalog = table("path,label,start,end,group\na.wav,x,0,2,\na.wav,x,1,3,ann\nb.wav,x,0,1,")
     assert [clip.group for clip in catalog.clips] == ["ann", "ann", ""]
-
-
-def test_a_column_that_could_be_the_group_is_pointed_out(table):
-    text = "path,label,Speaker ID\na.wav,x,ann\nb.wav,x,bob"
-    assert "--group-column 'Speaker ID'" in table(text).notices[0]
-    assert not table(text, group_column="none").notices

@@ -64,7 +64,7 @@ def test_sins(tmp_path, read):
 
     with (tmp_path / "evaluation_setup/fold1_train.txt").open("a") as listing:
         listing.write("\n" + "\t".join(clips[0][:3]))
-    with pytest.raises(DataError, match="both training and testing in fold1"):
+    with pytest.raises(DataError, match="both fold1/test and fold1/train"):
         read()
 
 

@@ -1,0 +1,138 @@
+"""Decides which clips must stay on one side of a split, from a source's columns and file names."""
+
+import re
+import shlex
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple
+
+from augkit.errors import some
+from augkit.sources.columns import is_none
+from augkit.sources.name_fields import NameField, group_fields, with_pattern
+from augkit.sources.pattern import pattern_columns, pattern_gives
+from augkit.sources.roles import role_column, take_column
+from augkit.sources.rows import Reading, Rows, printable
+from augkit.sources.settings import SourceSettings
+from augkit.tables.words import name_key, one_spelling
+
+_ENDING = "(id|uuid|guid|hash|name|code|key|no|nr|num|number|index|idx)?"
+#: Columns that name who or what was recorded, as `name_key` spells them.
+_PLAIN_COLUMN = re.compile(
+    "(?:recording|record|rec|study|source|anon)?(speaker|spkr?|talker|client|subject|subj|participant|patient"
+    f"|person|individual|user|uploader|actor|singer|child|infant|session|site|recording){_ENDING}"
+)
+#: Columns that often do.
+_POSSIBLE_COLUMN = re.compile(
+    f"(artist|performer|recordist|location|place|room|station|recorder|animal|machine|video|song|track){_ENDING}"
+    "|(source|src|original|orig|parent)(file|filename|path|audio|clip)|(?!device|mic).+(?<!val)id|groups"
+)
+_MOST_OPTIONS = 3
+
+
+class Groups(NamedTuple):
+    """Each row's group, and `Catalog.groups_from` and `Catalog.group_doubt`."""
+
+    cells: list[str]
+    origin: str = ""
+    doubt: str = ""
+
+
+def find_groups(reading: Reading, settings: SourceSettings, *, whole_files: bool) -> Groups:
+    """The groups that the user or the layout gives, or else those that the source plainly names.
+
+    With `whole_files`, all rows of a file become one clip.
+    """
+    rows, given = reading.rows, settings.group_column or reading.group_column
+    if name := role_column(reading, "group", given):
+        cells = take_column(reading, "group", name) or []
+        by_pattern = pattern_gives(settings.pattern, name_key(name))
+        origin = f"the part {name!r} of --pattern" if by_pattern else f"the column {name!r}"
+        if any(cells) or given:
+            return Groups(_for_whole_files(cells, rows), origin if any(cells) else "")
+    ungrouped = [""] * len(rows.paths)
+    if is_none(given):
+        return Groups(ungrouped)
+
+    plain = _plain_columns(rows)
+    if len(plain) == 1:
+        cells = _for_whole_files(one_spelling(rows.columns[plain[0]]), rows)
+        clips = (
+            rows.paths
+            if whole_files or not rows.starts
+            else list(map(str, zip(rows.paths, rows.starts, strict=True)))
+        )
+        return Groups(_joined(cells, clips), f"the column {plain[0]!r}")
+    fields = [] if plain else group_fields(rows)
+    if len(fields) == 1 and fields[0].noun:
+        cells = pattern_columns(fields[0].pattern, rows.paths, required=False)["group"]
+        return Groups(one_spelling(cells), f"the {fields[0].noun} in the file names")
+    columns = plain or [name for name in rows.columns if _may_group(name, _POSSIBLE_COLUMN, rows)]
+    return Groups(ungrouped, doubt=_doubt(columns, fields, rows, settings) if columns or fields else "")
+
+
+def _plain_columns(rows: Rows) -> list[str]:
+    """Of two that say the same, such as speaker_id and speaker_name, the first stands for both."""
+    found: dict[str, str] = {}
+    for name, cells in rows.columns.items():
+        if _may_group(name, _PLAIN_COLUMN, rows):
+            noun = _PLAIN_COLUMN.sub(r"\1", name_key(name))
+            twins = (rows.columns[other] for other in found if found[other] == noun)
+            if not any(_follows(cells, twin) and _follows(twin, cells) for twin in twins):
+                found[name] = noun
+    return list(found)
+
+
+def _may_group(name: str, names: re.Pattern, rows: Rows) -> bool:
+    """Whether a column has such a name, joins some files, and is not just another name for the label."""
+    if not names.fullmatch(name_key(name)):
+        return False
+    cells = rows.columns[name]
+    files = {(cell, path) for cell, path in zip(cells, rows.paths, strict=True) if cell}
+    if not 1 < len({cell for cell, _ in files}) < len(files):
+        return False
+    return not (_follows(cells, rows.labels) and _follows(rows.labels, cells))
+
+
+def _follows(values: Sequence[Hashable], keys: Sequence[Hashable]) -> bool:
+    """Whether equal keys always have equal values."""
+    return len(set(zip(values, keys, strict=True))) == len(set(keys))
+
+
+def _for_whole_files(cells: list[str], rows: Rows) -> list[str]:
+    """A group that is typed once for a file holds for the file's other rows."""
+    if all(cells):
+        return cells
+    of_file = {path: cell for cell, path in sorted(set(zip(cells, rows.paths, strict=True)))}
+    return [cell or of_file[path] for cell, path in zip(cells, rows.paths, strict=True)]
+
+
+def _joined(cells: list[str], clips: list[str]) -> list[str]:
+    """Groups that meet in one clip, as two speakers do in a conversation, become one."""
+    if _follows(cells, clips):
+        return cells
+    leaders = {cell: cell for cell in cells}
+
+    def leader(cell: str) -> str:
+        while leaders[cell] != cell:
+            leaders[cell] = leaders[leaders[cell]]
+            cell = leaders[cell]
+        return cell
+
+    first: dict[str, str] = {}
+    for cell, clip in zip(cells, clips, strict=True):
+        low, high = sorted([leader(cell), leader(first.setdefault(clip, cell))])
+        leaders[high] = low
+    return list(map(leader, cells))
+
+
+def _doubt(columns: list[str], fields: list[NameField], rows: Rows, settings: SourceSettings) -> str:
+    options = [(f"--group-column {shlex.quote(name)}", rows.columns[name]) for name in columns]
+    for field in fields[:_MOST_OPTIONS]:
+        pattern = with_pattern(field.pattern, settings.pattern, rows.paths)
+        options.append((f"--pattern {shlex.quote(pattern)}", field.values))
+    lines = [f"\n  {option}   # {some(sorted(set(values) - {''}), 3)}" for option, values in options]
+    holders = " and ".join(["columns"] * bool(columns) + ["file names"] * bool(fields))
+    return printable(
+        f"it is not clear which clips must stay on one side of a split: values repeat in the {holders}, and "
+        f"may name a speaker, a session or a recording. Choose the group with one of:{''.join(lines)}\n"
+        "  --group-column none   # every file is independent of the others"
+    )
