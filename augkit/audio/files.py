@@ -16,7 +16,8 @@ AUDIO_SUFFIX = re.compile(
     re.IGNORECASE,
 )
 _SIDECAR_SUFFIX = re.compile(
-    r"\.(txt|csv|tsv|jsonl?|ndjson|xml|ya?ml|toml|ini|cfg|log|md|rst|pdf|html?|docx?|xlsx?|ods|bib|md5|sha\d+"
+    r"\.(txt|csv|tsv|jsonl?|ndjson|xml|ya?ml|toml|ini|cfg|log|md|rst|pdf|html?|docx?|xls[xmb]?|ods"
+    r"|numbers|bib|md5|sha\d+"
     r"|png|jpe?g|gif|svg|bmp|tiff?|webp|textgrid|lab|phn|wrd|eaf|jams|srt|vtt|cue|m3u8?|asd|pkf|reapeaks|sfk"
     r"|lst|list|aup3?|py|ipynb|sh|np[yz]|pkl|pt|h5|parquet|zip|tar|t?gz)$",
     re.IGNORECASE,

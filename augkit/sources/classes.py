@@ -1,6 +1,5 @@
 """Lists a source's classes, and questions those that look like a misreading."""
 
-import re
 import unicodedata
 from collections import Counter, defaultdict
 from itertools import chain
@@ -12,7 +11,6 @@ from augkit.sources.catalog import Clip
 from augkit.sources.rows import Reading, printable, report
 from augkit.sources.settings import SourceSettings
 
-_FORMULA_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])")
 #: In a table of so many clips, a class for each is a wrong column far more often than a small set.
 _MANY_CLIPS = 10
 
@@ -31,10 +29,6 @@ def find_classes(reading: Reading) -> tuple[str, ...]:
     alike = [" and ".join(names) for names in spellings.values() if len(names) > 1]
     reading.notices += report(
         "kept as separate classes, though they are spelt nearly alike", alike, "alike-classes"
-    )
-    failed = list(filter(_FORMULA_ERROR.fullmatch, classes))
-    reading.notices += report(
-        "kept as classes, though they look like a spreadsheet's errors", failed, "alike-classes"
     )
     return tuple(classes)
 

@@ -21,6 +21,7 @@ from augkit.tables.words import normal_name
 _NOISE_FOLDER = "_background_noise_"
 #: BirdNET's folders of sounds that belong to no class.
 _NO_EVENT = ("noise", "other", "background", "silence")
+_OUTER_FOLDER = re.compile("data(set)?|audios?|wavs?|clips|sounds|recordings", re.IGNORECASE)
 _JOINING_COMMA = re.compile(r"(?<!\d),\S|,[^\s\d]")
 
 
@@ -112,7 +113,7 @@ def _parts(folder: str) -> Folder:
 
 
 def _class_folder(place: Place, wrapper: Folder) -> str:
-    names = place.names[len(wrapper) :] if place.names[: len(wrapper)] == wrapper else place.names
+    names = place.names[len(wrapper) :] if place.names[: len(wrapper)] == wrapper else ()
     return normal_name(names[0]) if names else ""
 
 
@@ -135,15 +136,23 @@ def _wrappers(clips_in: Mapping[Place, int]) -> dict[str, Folder]:
 
 
 def _wrapper(clips_in: Counter[Folder]) -> Folder:
+    """A few stray clips beside the classes, or in a folder beside "data", do not make it a class."""
     top: Folder = ()
-    while len(heads := {names[: len(top) + 1] for names in clips_in if len(names) > len(top)}) == 1:
-        inner = heads.pop()
-        below = {names[len(inner)] for names in clips_in if len(names) > len(inner)}
-        # A few stray clips beside the classes do not make the outer folder the one class.
-        if clips_in[inner] and (len(below) < 2 or 2 * clips_in[inner] >= clips_in.total()):
-            break
+    while True:
+        heads = Counter[Folder]()
+        for names, count in clips_in.items():
+            if len(names) > len(top) and names[: len(top)] == top:
+                heads[names[: len(top) + 1]] += count
+        if not heads:
+            return top
+        [(inner, count)] = heads.most_common(1)
+        below = {names[len(inner) :][:1] for names in clips_in if names[: len(inner)] == inner} - {()}
+        holds_classes = len(below) > 1 and 2 * (count - clips_in[inner]) > heads.total()
+        if len(heads) > 1 and not (holds_classes and _OUTER_FOLDER.fullmatch(inner[-1])):
+            return top
+        if clips_in[inner] and not holds_classes:
+            return top
         top = inner
-    return top
 
 
 def _labels(names: Collection[str], label_kind: str | None) -> tuple[dict[str, tuple[str, ...]], bool]:

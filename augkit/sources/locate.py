@@ -77,6 +77,8 @@ def keep_found(rows: Rows, found: list[str], folder: Path, missing: list[tuple[s
 
 def rebase(parts: list[Rows], folders: list[Path], root: Path) -> Path:
     """Make the paths of `parts`, each from its own folder, start from one: `root`, if that holds them."""
+    if set(folders) == {root} and not any(_ABSOLUTE.match(path) for part in parts for path in part.paths):
+        return root
     prefixes = [{path[: path.rfind("/") + 1] for path in part.paths} for part in parts]
     anchors = [
         Path(prefix) if os.path.isabs(prefix) else folder

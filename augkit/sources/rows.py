@@ -8,6 +8,7 @@ from pathlib import Path
 
 from augkit.errors import some
 from augkit.notices import Notice, Topic
+from augkit.tables.table import place_in
 
 
 @dataclass
@@ -29,7 +30,7 @@ class Rows:
 
     def place(self, row: int) -> str:
         """Where a row came from, for a message."""
-        return f"{self.files[row]} line {self.lines[row]}" if self.files else self.paths[row]
+        return place_in(self.files[row], self.lines[row]) if self.files else self.paths[row]
 
     def where(self, keep: Sequence[object]) -> "Rows":
         """The rows for which `keep` is true."""

@@ -83,10 +83,12 @@ def find_split_folders(clips_in: Mapping[Folder, int], *, among_classes: bool) -
 
 
 def _divide(found: dict[str, str], everything: bool) -> bool:
-    """Whether the names hold some clips out from the others. Alone, "valid" is only an adjective."""
-    roles = set(found.values())
-    lone = roles - {"train"} and not everything and {name.casefold() for name in found} != {"valid"}
-    return len(roles) > 1 or bool(lone)
+    """Whether the names hold some clips out from the others."""
+    if len(set(found.values())) > 1:
+        return True
+    # With no other split beside them, test_tone and valid are only words.
+    plain = split_names(name for name in found if name.casefold() != "valid")
+    return bool(set(plain.values()) - {"train"}) and not everything
 
 
 def _are_not_classes(found: dict[str, str], inner: dict[str, set[str]], names: set[str]) -> bool:

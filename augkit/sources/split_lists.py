@@ -34,14 +34,14 @@ def list_files(tree: Tree) -> list[str]:
 
 def splits_of_lists(files: Iterable[Path]) -> dict[Path, str]:
     """The split that each list is for, such as "test" or "fold1/train"."""
-    files = list(files)
-    # A list of the training and validation clips together says nothing that their own lists do not.
-    if any(splits_in_names([file.stem, "train"]).get(file.stem) == "train" for file in files):
-        files = [file for file in files if not re.search(r"train[-_ ]?val", file.stem, re.IGNORECASE)]
+    # A list of the training and validation clips together holds nothing out.
+    files = [file for file in files if not re.search(r"train[-_ ]?val", file.stem, re.IGNORECASE)]
     folds = {file: FOLD.search(file.stem) or FOLD.fullmatch(file.parent.name) for file in files}
     # DCASE lists its test clips twice, in fold1_test without labels and in fold1_evaluate with them.
-    stems = {file: file.stem.replace("evaluate", "test") for file in files}
-    roles = splits_in_names(stems.values())
+    stems = {file: file.stem.replace("_evaluate", "_test") for file in files}
+    # The training clips need no list, so dev is for validation, but for the usual pair of dev and eval.
+    paired = any("eval" in stem.lower() for stem in stems.values()) and len(stems) == 2
+    roles = splits_in_names([*stems.values(), *(() if paired else ["train"])])
     return {
         file: f"fold{fold[1]}/{roles[stems[file]]}" if fold else roles[stems[file]]
         for file, fold in folds.items()

@@ -147,11 +147,11 @@ def test_unlabelled_audio(make, read):
 
 
 def test_nothing_to_read(make, read):
-    make("dog/", "notes.txt", "labels.xlsx", "set.zip")
+    make("dog/", "notes.txt", "labels.numbers", "set.zip")
     for source, error, message in [
         ("", DataError, "no audio found"),
         ("absent", UsageError, "does not exist"),
-        ("labels.xlsx", DataError, "CSV UTF-8"),
+        ("labels.numbers", DataError, "Excel"),
         ("set.zip", DataError, "unpack"),
     ]:
         with pytest.raises(error, match=message):
