@@ -1,4 +1,4 @@
-"""Whatever odd members a source has, each clip is in a split, or is named as left out, or the source is refused.
+"""Whatever odd members a source has, each clip is in a split or named as left out, or there is an error.
 
 A clip that its owner held out is never trained on.
 """
