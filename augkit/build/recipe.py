@@ -5,13 +5,16 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
+
 from augkit import limits
 from augkit.augmentation.method import Layout
-from augkit.build.settings import RowSettings
 from augkit.errors import UsageError
+from augkit.events import fit_events
 from augkit.frontend.extractor import Extractor
+from augkit.frontend.rows import RowSettings
 from augkit.frontend.settings import FeatureSettings
-from augkit.store.manifest import Manifest, layout_of, row_format_of
+from augkit.store.manifest import Contents, Manifest, layout_of, row_format_of
 from augkit.store.writer import RowFormat
 
 
@@ -41,7 +44,7 @@ class Recipe:
             Path(manifest["source"]["root"]),
             FeatureSettings.stored(manifest["settings"]["features"]),
             RowSettings(**manifest["settings"]["rows"]),
-            manifest["kinds"].count("level"),
+            sum(kind in ("level", "waveform") for kind in manifest["kinds"]),
             tuple(manifest["classes"]),
             manifest["label_kind"],
             tuple(manifest["column_names"]),
@@ -54,7 +57,7 @@ class Recipe:
 
     @cached_property
     def window_samples(self) -> int:
-        return max(1, round((self.rows.duration or 0) * self.features.sample_rate))
+        return self.rows.window_samples(self.features.sample_rate)
 
     @cached_property
     def window_seconds(self) -> float:
@@ -63,17 +66,14 @@ class Recipe:
     @cached_property
     def decoded_channels(self) -> Any:
         """The `channels` argument of the decoders."""
-        choice = self.rows.channels
-        if choice in ("keep", "split"):
-            return None
-        return choice if choice == "mean" else tuple(map(int, choice.split(",")))
+        return self.rows.decoded_channels
 
     @cached_property
     def has_events(self) -> bool:
         return self.label_kind in ("events", "directions")
 
     @cached_property
-    def contents(self) -> dict[str, Any]:
+    def contents(self) -> Contents:
         """The manifest's entries on what a row is."""
         return {
             "classes": list(self.classes),
@@ -83,7 +83,7 @@ class Recipe:
             "dtype": self.rows.dtype,
             "kinds": list(self.extractor.kinds(self.channel_count)),
             "spatial": self.spatial,
-            "frame_seconds": self.features.hop_length / self.features.sample_rate,
+            "frame_seconds": self.features.frame_seconds,
             "band_hz": list(self.extractor.band_hz),
         }
 
@@ -97,5 +97,10 @@ class Recipe:
 
     def valid_frames(self, samples: int) -> int:
         """The frames of a row that are not padding, when it has this many real samples."""
-        filled = self.window_samples if self.rows.padding == "repeat" else min(samples, self.window_samples)
-        return self.extractor.valid_frames(filled, self.window_samples)
+        size = self.window_samples
+        return self.extractor.valid_frames(self.rows.filled(samples, size), size)
+
+    def fit_events(self, events: np.ndarray, samples: int) -> np.ndarray:
+        """The events of a sound of this many samples, once it is cut or padded to a row."""
+        rate, filled = self.features.sample_rate, self.rows.filled(samples, self.window_samples)
+        return fit_events(events, samples / rate, filled / rate, self.rows.padding != "zero")

@@ -1,20 +1,23 @@
-"""What the user asked for, checked before any file is read."""
+"""What the user asked for, checked before any audio or labels are read."""
 
+import json
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import MISSING, dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from augkit.augmentation.chain import Chain
-from augkit.build.settings import OPTIONS_OF
-from augkit.errors import UsageError, unknown_name
-from augkit.options import Options, options_of
-from augkit.planning.plan import Growth
-from augkit.planning.settings import BalanceSettings, ExpandSettings
-from augkit.store.manifest import MANIFEST, is_set
+from augkit.augmentation.chain import Chain, parse_methods
+from augkit.build.settings import DEFAULT_METHOD, OPTIONS_OF, RunSettings
+from augkit.errors import DataError, UsageError, unknown_name
+from augkit.options import Options, names_of, options_of
+from augkit.planning.settings import BalanceSettings, ExpandSettings, NewRowSettings, SplitSettings
+from augkit.store.manifest import MANIFEST, Manifest, is_set, read_manifest
+from augkit.store.output import require_own_folder
 
 Group = TypeVar("Group", bound=Options)
+Location = str | os.PathLike
 
 
 @dataclass(frozen=True)
@@ -28,34 +31,33 @@ class Request:
     options: Mapping[str, Any]
     #: A set whose features and classes the new one is to have.
     like: Path | None = None
-
-    def __post_init__(self) -> None:
-        declared = {field.name: field for group in OPTIONS_OF[self.command] for field in options_of(group)}
-        for name in self.options:
-            if name not in declared:
-                raise unknown_name(
-                    f"{self.command} option", name, ["method", *declared] if self.methods else declared
-                )
-        for name, field in declared.items():
-            if field.default is MISSING and name not in self.options:
-                raise UsageError(f"{self.command} needs --{name}; pass it, as in --{name} 2")
-        if not (self.like or self.from_set):  # Otherwise options are whole only beside the stored ones.
-            for group in OPTIONS_OF[self.command]:
-                self.settings(group)
+    #: The manifest of the set that `out` holds already.
+    finished: Manifest | None = None
 
     @property
     def from_set(self) -> bool:
         return is_set(self.source)
 
+    @cached_property
+    def running(self) -> RunSettings:
+        return self.settings(RunSettings)
+
     @property
-    def growth(self) -> Growth:
+    def base(self) -> Manifest | None:
+        """The set whose window, classes, splits and policies this job keeps."""
+        if self.finished is None or self.running.overwrite:
+            return None
+        return self.finished if self.running.update or "updated_from" in self.finished else None
+
+    @property
+    def new_rows(self) -> NewRowSettings:
         first = OPTIONS_OF[self.command][0]
-        return cast(Growth, self.settings(first)) if first in (BalanceSettings, ExpandSettings) else None
+        return (
+            cast(NewRowSettings, self.settings(first)) if first in (BalanceSettings, ExpandSettings) else None
+        )
 
     def given(self, group: type[Options]) -> dict[str, Any]:
-        return {
-            field.name: self.options[field.name] for field in options_of(group) if field.name in self.options
-        }
+        return {name: self.options[name] for name in names_of(group) if name in self.options}
 
     def settings(self, group: type[Group], defaults: Mapping[str, Any] | None = None) -> Group:
         return group(**{**(defaults or {}), **self.given(group)})
@@ -65,14 +67,115 @@ class Request:
         words = ["augkit", self.command, str(self.source), *(("--like", str(self.like)) if self.like else ())]
         words += [word for method in self.methods for word in ("--method", method.name)]
         for name, value in sorted(self.options.items()):
-            if name not in ("workers", "scheduler", "overwrite") and value is not None and value is not False:
+            if name not in _OF_ONE_RUN and value is not None and value is not False:
                 words.append("--" + name.replace("_", "-"))
                 if value is not True:
                     words.append(",".join(map(str, value)) if isinstance(value, list | tuple) else str(value))
         return words
 
 
-def place(path: str | os.PathLike, name: str) -> Path:
+_OF_ONE_RUN = ("workers", "scheduler", "overwrite", "update", "dry_run")
+
+
+def make_request(
+    command: str,
+    source: Location | None,
+    out: Location,
+    method: Any,
+    like: Location | None,
+    options: Mapping[str, Any],
+) -> Request:
+    """Check the arguments of a job. An update takes those that are not given from its set."""
+    declared = {field.name: field for group in OPTIONS_OF[command] for field in options_of(group)}
+    for name in options.keys() - declared.keys():
+        raise unknown_name(
+            f"{command} option", name, [*declared, "like" if command == "extract" else "method"]
+        )
+    running = RunSettings(**{name: options[name] for name in names_of(RunSettings) if name in options})
+    folder = place(out, "out")
+    finished = read_finished(folder, running.overwrite)
+    if finished and running.update:
+        _require_same_splitting(folder, finished, options)
+        earlier = {name: value for name, value in _options_of(finished).items() if name in declared}
+        options, source = earlier | dict(options), source or finished["source"]["path"]
+        if method is None and command != "extract":
+            method = _methods_of(folder, finished["settings"]["methods"])
+    for name, field in declared.items():
+        if field.default is MISSING and name not in options:
+            raise UsageError(f"{command} needs --{name}; pass it, as in --{name} 2")
+    methods = () if command == "extract" else parse_methods(DEFAULT_METHOD if method is None else method)
+    paths = place("." if source is None else source, "source"), folder
+    request = Request(
+        command, *paths, methods, options, None if like is None else place(like, "like"), finished
+    )
+    require_own_folder(folder, "set", request.source)
+    if running.update and request.from_set and not finished:
+        raise UsageError(
+            f"--update finds no set in {folder}; to update {request.source}, name it with -o and its audio "
+            "as the source"
+        )
+    if not (like or request.from_set or request.base):  # Otherwise they are whole only beside stored ones.
+        for group in OPTIONS_OF[command]:
+            request.settings(group)
+    return request
+
+
+def read_finished(out: Path, overwrite: bool) -> Manifest | None:
+    """The manifest in `out`, if there is one. A damaged one is only passed over when it may be replaced."""
+    if not (out / MANIFEST).exists():
+        return None
+    try:
+        return read_manifest(out)
+    except DataError:
+        if not _is_ours(out):
+            raise UsageError(
+                f"{out / MANIFEST} is not augkit's and is never overwritten; choose another -o"
+            ) from None
+        if not overwrite:
+            raise
+        return None
+
+
+def _is_ours(out: Path) -> bool:
+    try:
+        return json.loads((out / MANIFEST).read_bytes())["format"] == "augkit"
+    except ValueError:  # Damaged.
+        return is_set(out)
+    except (OSError, KeyError, TypeError):
+        return False
+
+
+def _options_of(manifest: Manifest) -> dict[str, Any]:
+    """The options that were given for a set."""
+    groups = cast(Mapping[str, Any], manifest["settings"]).values()
+    values = {"skip_bad": True} | {name: own[name] for own in groups if isinstance(own, dict) for name in own}
+    return {
+        name: value for name, value in values.items() if "--" + name.replace("_", "-") in manifest["command"]
+    }
+
+
+def _methods_of(out: Path, names: Sequence[str]) -> tuple[Chain, ...] | None:
+    try:
+        return parse_methods(names) if names else None
+    except UsageError as error:
+        raise UsageError(
+            f"{out} was made with {', '.join(names)}; pass that method again ({error})"
+        ) from None
+
+
+def _require_same_splitting(out: Path, manifest: Manifest, options: Mapping[str, Any]) -> None:
+    stored = SplitSettings(**manifest["settings"]["splits"]).values()
+    asked = SplitSettings(**{name: options.get(name, value) for name, value in stored.items()})
+    for name in ("folds", "fold", "val_fraction", "seed"):
+        if getattr(asked, name) != stored[name]:
+            raise UsageError(
+                f"{asked.spell(name)} is {getattr(asked, name)}, but --update keeps the splits of {out}, "
+                f"which were made with {stored[name]}; drop the option, or pass --overwrite to divide the "
+                "clips again"
+            )
+
+
+def place(path: Location, name: str) -> Path:
     """An absolute path, since workers may run in another folder. A manifest stands for its set."""
     if not isinstance(path, str | os.PathLike) or not os.fspath(path):
         remedy = "; for arrays in memory, use balance_arrays" if hasattr(path, "shape") else ""

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from augkit import limits
+from augkit.errors import UsageError
 from augkit.frontend.rows import RowSettings
 from augkit.frontend.settings import FeatureSettings
 from augkit.options import Options, option
@@ -10,6 +11,7 @@ from augkit.planning.settings import BalanceSettings, ExpandSettings, SplitSetti
 from augkit.sources.settings import SourceSettings
 
 DEFAULT_OUT = "augkit-out"
+DEFAULT_METHOD = "rayleigh"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,8 +23,22 @@ class RunSettings(Options):
     )
     scheduler: str | None = option(None, "Run on this Dask scheduler (extra: dask).", metavar="ADDRESS")
     dry_run: bool = option(False, "Show the plan, estimated from file headers, and write nothing.")
-    overwrite: bool = option(False, "Replace a set that was made with other settings or audio.")
+    update: bool = option(
+        False,
+        "Bring the set up to date with its source. Old clips keep their splits and are not decoded again.",
+    )
+    overwrite: bool = option(
+        False, "Replace a set that was made with other settings or audio, splits included."
+    )
     skip_bad: bool = option(False, "Leave out damaged and missing files, and record them in the manifest.")
+
+    def check(self) -> None:
+        if self.update and self.overwrite:
+            raise UsageError("--update keeps the set's splits and --overwrite makes new ones; drop one")
+        if self.workers and self.scheduler:
+            raise UsageError(
+                "--workers counts local processes, but --scheduler has its own workers; drop one"
+            )
 
 
 _SHARED = (SplitSettings, SourceSettings, FeatureSettings, RowSettings, RunSettings)

@@ -27,7 +27,7 @@ def inspect(out: str, row: str | None, as_json: bool) -> None:
       augkit inspect augkit-out
       augkit inspect augkit-out --row new:train:dog:0
     """
-    from augkit.build.account.summary import Summary
+    from augkit.build.summary import Summary
     from augkit.store.ancestry import ancestry
     from augkit.store.manifest import read_manifest
 

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 import augkit
-from augkit.build.settings import DEFAULT_OUT, OPTIONS_OF
+from augkit.build.settings import DEFAULT_METHOD, DEFAULT_OUT, OPTIONS_OF
 from augkit.cli.config import config_option
 from augkit.cli.options import Command, json_option, options_from
 from augkit.cli.progress import ProgressBars
@@ -16,10 +16,9 @@ _method_option = click.option(
     "-m",
     "--method",
     multiple=True,
-    default=["rayleigh"],
     metavar="METHOD",
     help="name, name:option=value,... or a chain a+b; repeat it for several. `augkit methods` lists them. "
-    "[default: rayleigh]",
+    f"[default: {DEFAULT_METHOD}]",
 )
 _like_option = click.option(
     "--like", metavar="SET", help="Take the features, window, channels and class order of this set."
@@ -38,7 +37,7 @@ def _job(own_option: Callable[..., Any]) -> Callable[[Callable[..., Any]], click
             config_option,
             own_option,
             out,
-            click.argument("source", default="."),
+            click.argument("source", required=False),
         ):
             function = add(function)
         return click.command(cls=Command)(function)
@@ -47,6 +46,8 @@ def _job(own_option: Callable[..., Any]) -> Callable[[Callable[..., Any]], click
 
 
 def _run(job: Callable[..., Any], as_json: bool, **options: Any) -> None:
+    if options.get("method") == ():  # An update then takes its set's.
+        del options["method"]
     with ProgressBars() as bars:
         summary = job(progress=bars, **options)
     click.echo(json.dumps(summary.to_dict()) if as_json else summary)

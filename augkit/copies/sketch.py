@@ -63,7 +63,8 @@ class Sketcher:
 
         # Under the noise of 16-bit samples, a copy has nothing in common with its source.
         noise = (
-            np.random.default_rng(0).uniform(-1, 1, (1, 64 * features.hop_length + features.n_fft)) / 2**16
+            np.random.default_rng(0).uniform(-1, 1, (channels, 64 * features.hop_length + features.n_fft))
+            / 2**16
         )
         power = (10 ** (self._extractor(noise)[0] / 10)).mean(axis=1) * channels
         self._floors = np.add.reduceat(power, self._edges[:-1]).astype(np.float32)

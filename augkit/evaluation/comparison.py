@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from augkit.build.account.summary import Summary
-from augkit.build.api import Location, balance
-from augkit.build.assembly import without_copies_of
-from augkit.build.request import place
-from augkit.build.running.workers import Progress
+from augkit.build.api import balance
+from augkit.build.executors.executor import Progress
+from augkit.build.request import Location, place
 from augkit.build.settings import OPTIONS_OF, RunSettings
+from augkit.build.stages.plan import without_copies_of
+from augkit.build.summary import Summary
 from augkit.errors import UsageError, counted, import_extra, require_known, resumable
 from augkit.evaluation import workspace
 from augkit.evaluation.held_out import HeldOut, columns_of, own_held_out, training_splits
@@ -29,6 +29,7 @@ from augkit.options import Options, given_for, names_of
 from augkit.planning.settings import SplitSettings
 from augkit.sources.settings import SourceSettings
 from augkit.store.manifest import read_manifest
+from augkit.store.output import require_own_folder
 from augkit.version import __version__
 
 #: Classes count as even if topping them up to the largest adds less than this share of rows.
@@ -99,7 +100,7 @@ class _Job:
         self.seeds: list[int] = []
 
     def run(self, by: list[str]) -> Comparison:
-        workspace.require_own_folder(self.out)
+        require_own_folder(self.out, "comparison")
         workspace.require_levels(self.source, self._given(FeatureSettings))
         import_extra("torch", "train")
         from augkit.evaluation.training import find_device

@@ -7,9 +7,9 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from augkit.build.folder.journal import write_whole
 from augkit.evaluation.plot import plot_results
 from augkit.evaluation.tables import results_text
+from augkit.store.output import write_whole
 
 
 @dataclass(frozen=True, repr=False)

@@ -8,9 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from augkit.build.account.summary import Summary
 from augkit.build.api import balance, extract
-from augkit.build.folder.output import claimed
+from augkit.build.summary import Summary
 from augkit.errors import DataError, UsageError
 from augkit.evaluation.held_out import HeldOut, training_splits
 from augkit.evaluation.settings import DEFAULT_FOLDS
@@ -18,24 +17,16 @@ from augkit.frontend.settings import FeatureSettings
 from augkit.loader.dataset import open_dataset
 from augkit.planning.rows import role_of
 from augkit.store.manifest import Manifest, is_set, read_manifest
-
-#: Scanning for audio skips a folder that holds this.
-MARKER = ".augkit-comparison"
+from augkit.store.output import claimed
 
 log = logging.getLogger("augkit")
-
-
-def require_own_folder(out: Path) -> None:
-    if out.exists() and not (out / MARKER).exists() and (not out.is_dir() or any(out.iterdir())):
-        raise UsageError(f"the output {out} holds something that is not a comparison; choose another -o")
 
 
 @contextmanager
 def claimed_runs(out: Path) -> Iterator[Path]:
     """The folder of runs, held against other comparisons."""
-    out.mkdir(parents=True, exist_ok=True)
-    (out / MARKER).touch()
-    with claimed(out / "runs"):
+    with claimed(out, "comparison"):
+        (out / "runs").mkdir(exist_ok=True)
         yield out / "runs"
 
 

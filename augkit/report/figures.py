@@ -13,7 +13,7 @@ from matplotlib.ticker import MaxNLocator
 from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 
-from augkit.build.folder.marks import MARK
+from augkit.store.output import MARK
 
 #: Blue and orange stay apart under every common kind of colour blindness.
 REAL_COLOUR, NEW_COLOUR = "#2667a8", "#e07b1f"

@@ -4,8 +4,8 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from augkit.build.folder.marks import has_mark
 from augkit.errors import AugkitError, UsageError
+from augkit.store.output import has_mark
 from augkit.store.writer import whole_file
 
 

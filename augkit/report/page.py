@@ -12,8 +12,7 @@ import matplotlib.style
 
 from augkit.augmentation.registry import method_class
 from augkit.augmentation.spec import spell_value
-from augkit.build.account.summary import size_text
-from augkit.build.folder.marks import MARK, REPORT
+from augkit.build.summary import size_text
 from augkit.errors import UsageError, counted
 from augkit.options import options_of
 from augkit.planning.rows import role_of, sibling
@@ -27,6 +26,7 @@ from augkit.report.sample import Sample
 from augkit.report.spectra import Spectra, draw_spectra, measure_spectra
 from augkit.report.spectrograms import draw_panels
 from augkit.store.manifest import Manifest
+from augkit.store.output import MARK, REPORT
 from augkit.store.table import ORIGINAL
 
 #: Bounds on the page's size: classes in one table, lines in all tables, and names in a list.

@@ -14,9 +14,9 @@ from augkit.augmentation.chain import Chain, parse_methods
 from augkit.augmentation.method import Batch, Draws, Layout, Sound
 from augkit.augmentation.randomness import key_of, keyed_uniform
 from augkit.build.recipe import Recipe
-from augkit.build.settings import RowSettings
 from augkit.errors import DataError, UsageError, require_known
 from augkit.frontend.log_mel import as_waveform
+from augkit.frontend.rows import RowSettings
 from augkit.frontend.settings import FeatureSettings
 from augkit.options import given_for, names_of
 from augkit.report.figures import Plot

@@ -9,11 +9,11 @@ import matplotlib.style
 import soundfile
 
 from augkit.augmentation.method import Sound
-from augkit.build.folder.marks import MARK
 from augkit.errors import UsageError
 from augkit.report.figures import png_of
 from augkit.report.files import write_files
 from augkit.report.preview import Preview
+from augkit.store.output import MARK
 
 #: Keeps a scan for class folders from taking the audio for one more class.
 FOLDER_MARKER = ".augkit-preview"

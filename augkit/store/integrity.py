@@ -10,7 +10,7 @@ from augkit.kernels.storage import measure_planes
 from augkit.store.container import FEATURES_OFFSET
 from augkit.store.manifest import Manifest, row_format_of
 from augkit.store.store import FeatureStore, Shard
-from augkit.store.table import COLUMNS, open_shard
+from augkit.store.table import COLUMNS, RowTable, open_shard, read_table
 from augkit.store.writer import checksum, summed_measures
 
 
@@ -55,3 +55,20 @@ def check_shard(folder: Path, manifest: Manifest, name: str) -> Checked:
     elif not faults and not np.allclose(summed_measures(measures), entry["planes"], rtol=1e-6, atol=1e-3):
         faults.append(f"{name}: the manifest's statistics are not those of its values")
     return Checked(faults, shard)
+
+
+def holds_table(path: Path, table: RowTable, multi_hot_width: int) -> bool:
+    """Whether a shard stores just these columns, labels and events."""
+    with open_shard(path) as file:
+        names = {f"columns/{name}" for name in file.get("columns", ())}
+        width = file["targets"].shape[1] if "targets" in file else 0
+    if width != multi_hot_width or names != {name for name in table.columns if name.startswith("columns/")}:
+        return False
+    stored, wanted = (own.data_sets(width) for own in (read_table(path, table.columns), table))
+    # Events are compared by their bytes, because an unknown angle is NaN.
+    return stored.keys() == wanted.keys() and all(
+        values.tobytes() == wanted[name].tobytes()
+        if name == "events"
+        else np.array_equal(values, wanted[name])
+        for name, values in stored.items()
+    )

@@ -4,7 +4,7 @@ import json
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NotRequired, TypedDict
 
 import numpy as np
 
@@ -15,14 +15,95 @@ from augkit.store.store import FeatureStore, Shard
 from augkit.store.table import ORIGINAL, RowTable, damaged_shard, read_table
 from augkit.store.writer import RowFormat
 
-FORMAT_VERSION = 1
+#: A set has the lowest version whose readers understand it.
+FORMAT_VERSIONS = (1, 2)
 MANIFEST = "manifest.json"
 #: Marks a folder that augkit writes to, so that scanning for audio skips it.
 MARKER = ".augkit"
 
 _KEYS = ("classes", "splits", "shards", "shape", "dtype", "kinds", "label_kind", "settings", "counts", "job")
 
-Manifest = Mapping[str, Any]
+
+class Contents(TypedDict):
+    """What a row is."""
+
+    classes: list[str]
+    label_kind: str
+    column_names: list[str]
+    shape: list[int]
+    dtype: str
+    kinds: list[str]
+    spatial: str | None
+    frame_seconds: float
+    band_hz: list[float]
+
+
+class Settings(TypedDict):
+    """The command, the methods as they were given, and the values of each class of options."""
+
+    command: str
+    methods: list[str]
+    growth: dict[str, Any]
+    splits: dict[str, Any]
+    source: dict[str, Any]
+    features: dict[str, Any]
+    rows: dict[str, Any]
+
+
+class SourceEntry(TypedDict):
+    path: str
+    root: str
+    layout: str
+    sample_rates: NotRequired[list[list[int]]]
+    groups_from: NotRequired[str]
+    group_doubt: NotRequired[str]
+    left_out: NotRequired[dict[str, list[str]]]
+
+
+class SplitCounts(TypedDict):
+    real: int
+    new: int
+    silent: int
+    #: Lists with one entry a class.
+    classes: dict[str, list]
+
+
+class ShardEntry(TypedDict):
+    rows: int
+    bytes: int
+    checksum: str
+    method: str
+    planes: list[list[float]]
+
+
+class Manifest(Contents):
+    """docs/format.md explains each key. Those that are not required came after the first release."""
+
+    format: str
+    format_version: int
+    job: str
+    command: list[str]
+    settings: Settings
+    methods: dict[str, list[dict[str, Any]]]
+    versions: dict[str, str]
+    source: SourceEntry
+    skipped: list[dict[str, str]]
+    slivers: dict[str, float]
+    unstored_segments: NotRequired[list[list]]
+    made_splits: list[str]
+    copies_checked: NotRequired[bool]
+    leaks: list[dict[str, Any]]
+    real_rows: int
+    counts: dict[str, SplitCounts]
+    bytes: int
+    notices: list[str]
+    notice_topics: list[str]
+    statistics: dict[str, Mapping[str, Mapping[str, float]]]
+    statistics_from: NotRequired[str]
+    splits: dict[str, list[str]]
+    shards: dict[str, ShardEntry]
+    updated_from: NotRequired[str]
+    changes: NotRequired[dict[str, list[str]]]
 
 
 def is_set(folder: Path) -> bool:
@@ -36,7 +117,7 @@ def is_set(folder: Path) -> bool:
         return False
 
 
-def read_manifest(folder: str | os.PathLike) -> dict[str, Any]:
+def read_manifest(folder: str | os.PathLike) -> Manifest:
     """The manifest of the finished set in `folder`."""
     path = Path(folder, MANIFEST)
     if not path.is_file():
@@ -53,9 +134,10 @@ def read_manifest(folder: str | os.PathLike) -> dict[str, Any]:
         version = manifest["format_version"]
     except (ValueError, KeyError, TypeError) as error:
         raise DataError(f"{path} is not an augkit manifest ({error!r}); {remedy}") from None
-    if version != FORMAT_VERSION:
+    if version not in FORMAT_VERSIONS:
         raise DataError(
-            f"{path} has format_version {version!r}, but this augkit reads {FORMAT_VERSION}; upgrade it"
+            f"{path} has format_version {version!r}, but this augkit reads up to {FORMAT_VERSIONS[-1]}; "
+            "upgrade it"
         )
     if missing := [key for key in _KEYS if key not in manifest]:
         raise DataError(f"{path} lacks {', '.join(missing)}; {remedy}")
@@ -65,13 +147,13 @@ def read_manifest(folder: str | os.PathLike) -> dict[str, Any]:
     return manifest
 
 
-def row_format_of(manifest: Manifest) -> RowFormat:
+def row_format_of(manifest: Contents) -> RowFormat:
     multi_hot = manifest["label_kind"] in ("multi", "events", "directions")
     levels, width = manifest["kinds"].count("level"), len(manifest["classes"]) * multi_hot
     return RowFormat(tuple(manifest["shape"]), manifest["dtype"], levels, width)
 
 
-def layout_of(manifest: Manifest) -> Layout:
+def layout_of(manifest: Contents) -> Layout:
     kinds = manifest["kinds"]
     return Layout(
         "db", kinds.count("level"), tuple(manifest["band_hz"]), manifest["frame_seconds"], "gcc" in kinds

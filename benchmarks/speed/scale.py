@@ -13,7 +13,7 @@ import numpy as np
 
 import augkit
 from augkit.augmentation.chain import parse_methods
-from augkit.build.running.cluster import run_on_cluster
+from augkit.build.executors.cluster import run_on_cluster
 from augkit.planning.plan import make_plan
 from augkit.planning.rows import Rows
 from augkit.planning.settings import BalanceSettings, SplitSettings

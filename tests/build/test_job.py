@@ -235,7 +235,7 @@ def test_tiny_classes_and_silence_under_mix_shuffle(tmp_path):
     soundfile.write(source / "two" / "0.wav", np.zeros(4000), 16000)
     summary = augkit.balance(source, tmp_path / "out", target=6, method="mix-shuffle")
     notices = "\n".join(summary.notices)
-    assert "no rows of none" in notices and "only one training row of one" in notices
+    assert "no rows of none" in notices and "only one audible training row of one" in notices
     assert "1 of 3 real rows are silent" in notices and "remain uneven" in str(summary)
     assert all(np.isfinite(row["features"]).all() for row in stored_rows(tmp_path / "out").values())
 

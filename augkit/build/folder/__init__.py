@@ -1,1 +1,1 @@
-"""The output folder: what may be written there, and what a later run resumes from."""
+"""The output folder: the jobs that it holds, and what a later job takes from them."""

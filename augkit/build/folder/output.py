@@ -1,53 +1,114 @@
-"""The output folder: who may write to it, and what may be replaced."""
+"""The jobs in a set's folder: which may be replaced, and how a new one takes the old one's place.
 
-import errno
+Each job has a subfolder, so an old set stays whole until the new manifest is written.
+"""
+
 import json
+import logging
 import re
 import shutil
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import Any
 
-from filelock import FileLock, Timeout
-
-from augkit.build.account.summary import size_text
-from augkit.build.folder.identity import Identity
-from augkit.build.folder.journal import SETTINGS, Journal, write_whole
-from augkit.build.folder.marks import REPORT, has_mark
-from augkit.errors import AugkitError, DataError, UsageError
-from augkit.store.manifest import MANIFEST, MARKER, Manifest, is_set, read_manifest
+from augkit.build.folder.journal import Journal
+from augkit.build.folder.record import SETTINGS, Record
+from augkit.build.request import Request, read_finished
+from augkit.build.summary import size_text
+from augkit.errors import AugkitError, DataError, UsageError, counted, some
+from augkit.store.manifest import MANIFEST, Manifest
+from augkit.store.output import REPORT, claimed, has_mark, write_whole
+from augkit.store.table import ORIGINAL
 from augkit.store.writer import DRAFT_SUFFIX, sync
 
-#: Long enough for the workers of a killed run to notice and let go.
-_LOCK_SECONDS = 2
+
+@dataclass(frozen=True)
+class EarlierJob:
+    """A job that has written to the output folder."""
+
+    folder: Path
+    record: Record
+    #: None unless this job made the folder's finished set.
+    manifest: Manifest | None
+    check_sums: bool
+
+    @cached_property
+    def journal(self) -> Journal:
+        listed = self.manifest["shards"] if self.manifest else {}
+        return Journal(self.folder, {Path(name).name: dict(listed[name]) for name in listed}, self.check_sums)
+
+    @property
+    def whole(self) -> bool:
+        """Whether it is finished, and has lost no shard since."""
+        return self.manifest is not None and _names(self.manifest) <= self.journal.receipts.keys()
+
+    def shards(self, real: bool) -> dict[Path, dict]:
+        """The receipts of its shards of real rows, or of new rows. Of an unfinished job, what it decoded."""
+        listed = self.manifest and _names(self.manifest)
+        return {
+            self.folder / name: receipt
+            for name, receipt in sorted(self.journal.receipts.items())
+            if (receipt["method"] == ORIGINAL) == real
+            and receipt["rows"]
+            and (name in listed if listed else "damaged" in receipt)
+        }
 
 
-def require_usable(out: Path, source: Path) -> None:
-    """Refuse a place where writing could harm the user's files, or hide them from a later scan."""
-    if any(place.exists() and not place.is_dir() for place in (out, *out.parents)):
-        raise UsageError(
-            f"the output {out} is a file or lies under one, but a set is a folder; choose another -o"
-        )
-    real, home = out.resolve(), (source if source.is_dir() else source.parent).resolve()
-    if real == source.resolve():
-        raise UsageError(f"the output {out} is the source itself; choose another folder with -o")
-    if (out / MANIFEST).exists() and not _is_ours(out):
-        raise UsageError(f"{out / MANIFEST} is not augkit's and is never overwritten; choose another -o")
-    if (
-        source.is_dir()
-        and real.is_relative_to(home)
-        and out.exists()
-        and not is_set(out)
-        and any(out.iterdir())
-    ):
-        raise UsageError(
-            f"the output {out} lies inside the source and holds other files, which scanning would then skip; "
-            "choose a new or empty folder with -o"
-        )
+def earlier_jobs(request: Request) -> list[EarlierJob]:
+    """The jobs in the output folder, with the finished one first."""
+    manifest, check_sums = request.finished, request.running.overwrite
+    finished = [request.out / f"shards-{manifest['job']}"] if manifest else []
+    return [
+        EarlierJob(folder, Record.read(folder), manifest if folder in finished else None, check_sums)
+        for folder in dict.fromkeys(finished + _job_folders(request.out))
+    ]
 
 
-def require_space(out: Path, needed: int) -> None:
+def is_finished(request: Request, record: Record, earlier: list[EarlierJob]) -> bool:
+    """Whether the folder's finished set has the settings and inputs of `record`.
+
+    Raises `UsageError` if the folder holds another job that this one may not replace.
+    """
+    running, same = request.running, False
+    for job in earlier:
+        settings, inputs = record.other_settings(job.record), record.inputs.since(job.record.inputs).phrases()
+        if job.manifest and not (settings or inputs):
+            same = not (running.overwrite and "updated_from" in job.manifest)
+            continue
+        allowed = same or running.overwrite or (running.update and (request.base or not settings))
+        if (settings or inputs) and not allowed and (job.manifest or job.journal.worth_resuming):
+            raise differs(request, job, settings + inputs, bool(inputs))
+    return same
+
+
+def differs(request: Request, job: EarlierJob, differences: list[str], in_inputs: bool) -> UsageError:
+    cause = "; ".join(differences) if job.record.settings else "its record of settings is gone"
+    update = "--update to bring it up to date and keep its splits, " * bool(in_inputs and job.manifest)
+    return UsageError(
+        f"{request.out} holds {'a ' if job.manifest else 'an un'}finished set that differs from this one "
+        f"({cause}); pass {update}--overwrite to replace it, or choose another -o"
+    )
+
+
+def only_touched(request: Request, record: Record, job: EarlierJob, rewritten: list[str]) -> bool:
+    """Whether the finished set is right after all, now that the files that were touched are decoded."""
+    running = request.running
+    if rewritten and not (running.overwrite or running.update):
+        raise differs(request, job, [f"changed files: {some(rewritten)}"], in_inputs=True)
+    if rewritten or running.overwrite or not job.whole:
+        return False
+    record.write(job.folder)
+    return True
+
+
+def require_space(request: Request, earlier: list[EarlierJob], needed: int) -> None:
+    """`needed` is the size of the whole job, of which some may be on the disk already."""
+    out = request.out
+    for job in earlier:
+        if not (job.manifest and request.running.overwrite):
+            needed -= sum(receipt["bytes"] for receipt in job.journal.receipts.values())
     free = shutil.disk_usage(next(place for place in (out, *out.parents) if place.exists())).free
     if needed > free:
         raise AugkitError(
@@ -56,101 +117,67 @@ def require_space(out: Path, needed: int) -> None:
         )
 
 
-def _is_ours(out: Path) -> bool:
-    try:
-        return json.loads((out / MANIFEST).read_bytes())["format"] == "augkit"
-    except ValueError:  # Damaged.
-        return is_set(out)
-    except (OSError, KeyError, TypeError):
-        return False
-
-
 @contextmanager
-def claimed(out: Path) -> Iterator[None]:
-    """Hold the folder against other runs. The system lets go of it if this one is killed."""
-    out.mkdir(parents=True, exist_ok=True)
-    if not (out / MARKER).exists():
-        (out / MARKER).touch()
-    with ExitStack() as stack:
-        try:
-            stack.enter_context(FileLock(out / f"{MARKER}.lock", _LOCK_SECONDS, fallback_to_soft=False))
-        except Timeout:
-            raise AugkitError(f"another run is writing to {out}; wait for it, or choose another -o") from None
-        except OSError as error:
-            # On a mount without locks, unique drafts and a folder for each job still keep runs apart.
-            if error.errno not in (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP):
-                raise
+def held(request: Request) -> Iterator[None]:
+    """Hold the output folder against other runs."""
+    with claimed(request.out, "set"):
+        if read_finished(request.out, request.running.overwrite) != request.finished:
+            raise AugkitError(f"another run has just written to {request.out}; run this command again")
         yield
 
 
-class Output:
-    """A claimed folder. Each job has a subfolder, so an old set stays whole until a new one is."""
+@contextmanager
+def open_job(request: Request, record: Record, earlier: list[EarlierJob]) -> Iterator[Journal]:
+    """The job's own subfolder, with the shards that it finished before."""
+    # An update's shards follow from those that it starts with.
+    base = " ".join([request.base["job"], *sorted(earlier[0].journal.receipts)]) if request.base else ""
+    folder = request.out / f"shards-{record.fingerprint(base)}"
+    for job in earlier:
+        if not job.manifest and job.folder != folder:  # Only its decoded rows are of use now.
+            job.journal.allow_replacing()
+            job.journal.keep_only({path.name for path in job.shards(real=True)})
+    folder.mkdir(exist_ok=True)
+    record.write(folder)
+    journal = Journal(folder, check_sums=request.running.overwrite)
+    journal.allow_replacing(False)
+    if journal.receipts:
+        logging.getLogger("augkit").info(f"Resuming with {counted(len(journal.receipts), 'finished shard')}.")
+    try:
+        yield journal
+    except (DataError, UsageError):  # This job cannot be finished, so the next one will differ.
+        journal.allow_replacing()
+        raise
+    finally:
+        if folder.exists():
+            journal.keep_only({file.name for file in folder.glob("*.h5")})
 
-    def __init__(self, out: Path, identity: Identity, overwrite: bool) -> None:
-        self._out, self._identity, self._overwrite = out, identity, overwrite
-        self.journal = Journal(out / f"shards-{identity.fingerprint}")
-        self._old = self._finished_set()
-        current = self._old and out / f"shards-{self._old['job']}"
-        if current and current != self.journal.folder:
-            self._require_overwrite("a finished set", current)
-        if current == self.journal.folder and overwrite:
-            self.journal.forget_changed()
-        if current != self.journal.folder or overwrite:
-            abandoned = [journal for journal in self._other_jobs() if journal.folder != current]
-            for journal in abandoned:
-                if journal.worth_keeping:
-                    self._require_overwrite("an unfinished set", journal.folder)
-            for journal in abandoned:
-                journal.discard()
-        self.journal.remove_drafts()
 
-    def finished(self) -> Manifest | None:
-        """The manifest, if this very job is done and whole."""
-        if not self._old or self._old["job"] != self._identity.fingerprint:
-            return None
-        names = {Path(name).name for name in self._old["shards"]}
-        if not names <= self.journal.receipts.keys():
-            return None
-        self.journal.keep_only(names)
-        return self._old
+def commit(request: Request, journal: Journal, manifest: Manifest) -> None:
+    """Make the job's shards the folder's set."""
+    out = request.out
+    sync(journal.folder)
+    if not (request.finished and request.finished["job"] == manifest["job"]) and has_mark(out / REPORT):
+        (out / REPORT).unlink()  # It describes the set that is being replaced.
+    write_whole(out / MANIFEST, [json.dumps(manifest, indent=1), "\n"])
+    sync(out)
+    tidy(out, manifest)
 
-    def begin(self) -> None:
-        self.journal.folder.mkdir(exist_ok=True)
-        self._identity.record(self.journal.folder)
 
-    def commit(self, manifest: dict[str, Any]) -> None:
-        sync(self.journal.folder)
-        same_set = self._old and self._old["job"] == self._identity.fingerprint
-        if not same_set and has_mark(self._out / REPORT):  # It describes the set that is being replaced.
-            (self._out / REPORT).unlink()
-        write_whole(self._out / MANIFEST, [json.dumps(manifest, indent=1), "\n"])
-        sync(self._out)
-        self.journal.keep_only({Path(name).name for name in manifest["shards"]})
-        for journal in self._other_jobs():
-            journal.discard()
-        for draft in self._out.glob(f"{MANIFEST}.{'[0-9a-f]' * 12}{DRAFT_SUFFIX}"):
-            draft.unlink(missing_ok=True)
+def tidy(out: Path, manifest: Manifest, abandoned_too: bool = True) -> None:
+    """Remove what earlier jobs and killed runs have left beside the finished set."""
+    for folder in _job_folders(out):
+        if folder.name == f"shards-{manifest['job']}":
+            Journal(folder).keep_only(_names(manifest))
+        elif abandoned_too or not Journal(folder).worth_resuming:
+            Journal(folder).discard()
+    for draft in out.glob(f"{MANIFEST}.{'[0-9a-f]' * 12}{DRAFT_SUFFIX}"):
+        draft.unlink(missing_ok=True)
 
-    def _finished_set(self) -> Manifest | None:
-        try:
-            return read_manifest(self._out) if (self._out / MANIFEST).exists() else None
-        except DataError:
-            if not self._overwrite:
-                raise
-            return None
 
-    def _other_jobs(self) -> list[Journal]:
-        return [
-            Journal(folder)
-            for folder in sorted(self._out.iterdir())
-            if re.fullmatch("shards-[0-9a-f]{12}", folder.name)
-            and folder != self.journal.folder
-            and (folder / SETTINGS).exists()
-        ]
+def _job_folders(out: Path) -> list[Path]:
+    folders = (record.parent for record in out.glob(f"shards-*/{SETTINGS}"))
+    return sorted(folder for folder in folders if re.fullmatch("shards-[0-9a-f]{12}", folder.name))
 
-    def _require_overwrite(self, what: str, folder: Path) -> None:
-        if not self._overwrite:
-            raise UsageError(
-                f"{self._out} holds {what} that differs from this one ({self._identity.difference(folder)}); "
-                "pass --overwrite to replace it, or choose another -o"
-            )
+
+def _names(manifest: Manifest) -> set[str]:
+    return {Path(name).name for name in manifest["shards"]}

@@ -9,8 +9,7 @@ from typing import Any, cast
 import numpy as np
 import torch
 
-from augkit.build.folder.journal import write_whole
-from augkit.build.running.workers import Progress
+from augkit.build.executors.executor import Progress
 from augkit.errors import UsageError, resumable, unknown_name
 from augkit.evaluation.seld.recipe import MASKS, build_set, combine, predict, start_training
 from augkit.evaluation.training import find_device
@@ -21,6 +20,7 @@ from augkit.seld.settings import SPATIAL_OF_FEATURES, CrnnSettings, RecipeSettin
 from augkit.sources.catalog import Catalog
 from augkit.sources.recognise import read_source
 from augkit.sources.settings import SourceSettings
+from augkit.store.output import write_whole
 from augkit.store.writer import whole_file
 
 _SETTINGS_FILE = "seld-run.json"

@@ -7,7 +7,7 @@ from collections.abc import Callable, Generator
 from functools import partial
 from typing import Any
 
-from augkit.build.running.workers import Tasks
+from augkit.build.executors.local import Tasks
 from augkit.errors import AugkitError, UsageError, import_extra
 from augkit.store.writer import Draft
 

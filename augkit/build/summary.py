@@ -5,9 +5,9 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from augkit.errors import counted
+from augkit.errors import counted, some
 from augkit.planning.rows import role_of, sibling
-from augkit.store.manifest import Manifest
+from augkit.store.manifest import Manifest, SplitCounts
 
 
 def size_text(size: float) -> str:
@@ -34,23 +34,38 @@ class Summary:
     dtype: str
     duration: float
     #: By split: `real`, `new` and `silent` rows, and under `classes` lists with one entry a class.
-    counts: dict[str, dict[str, Any]]
+    counts: dict[str, SplitCounts]
     bytes: int
     #: Ends of clips too short for a window of their own, which were dropped: `count` and `seconds`.
     slivers: dict[str, float]
     skipped: list[dict[str, str]]
     notices: list[str]
+    #: [Hz, files] for each sample rate in the source, the most common first; and that of the rows.
+    source_rates: list[list[int]]
+    sample_rate: int
+    #: After an update: the files `added`, `removed`, `moved`, `changed` and `relabelled`; `new_classes`.
+    changes: dict[str, list[str]]
 
     @classmethod
     def of(cls, manifest: Manifest, out: Path, state: str) -> Self:
-        same = ("classes", "shape", "dtype", "counts", "bytes", "slivers", "skipped", "notices")
+        settings = manifest["settings"]
         return cls(
-            out=out,
-            state=state,
-            command=manifest["settings"]["command"],
-            layout=manifest["source"]["layout"],
-            duration=manifest["settings"]["rows"]["duration"],
-            **{key: manifest[key] for key in same},
+            out,
+            state,
+            settings["command"],
+            manifest["source"]["layout"],
+            manifest["classes"],
+            manifest["shape"],
+            manifest["dtype"],
+            settings["rows"]["duration"],
+            manifest["counts"],
+            manifest["bytes"],
+            manifest["slivers"],
+            manifest["skipped"],
+            manifest["notices"],
+            manifest["source"].get("sample_rates", []),
+            settings["features"]["sample_rate"],
+            manifest.get("changes", {}) if state != "unchanged" else {},
         )
 
     def to_dict(self) -> dict[str, Any]:
@@ -69,6 +84,16 @@ class Summary:
             )
         if self.skipped:
             lines.append(f"Skipped files: {len(self.skipped):,}.")
+        if self.source_rates:
+            rates = some([f"{rate:,} Hz ({counted(files, 'file')})" for rate, files in self.source_rates])
+            same = [rate for rate, _ in self.source_rates] == [self.sample_rate]
+            lines.append(
+                f"Recorded at {rates}" + ("." if same else f"; rows are at {self.sample_rate:,} Hz.")
+            )
+        for change, names in self.changes.items():
+            noun = "class" if change == "new_classes" else "file"
+            title = change.replace("_", " ").capitalize()
+            lines += [f"{title}: {counted(len(names), noun)} ({some(names, 3)})."] * bool(names)
         rows = f"rows of {self.duration:.6g} s, {' x '.join(map(str, self.shape))} {self.dtype}"
         verb = {"planned": "Would write about", "written": "Wrote", "unchanged": "Finished set of"}[
             self.state
@@ -77,7 +102,7 @@ class Summary:
 
     def _table(self, split: str) -> list[str]:
         counts = self.counts[split]
-        real, new = ([*counts["classes"][kind], counts[kind]] for kind in ("real", "new"))
+        real, new = [*counts["classes"]["real"], counts["real"]], [*counts["classes"]["new"], counts["new"]]
         total, recordings = [a + b for a, b in zip(real, new, strict=True)], counts["classes"]["recordings"]
         columns: dict[str, Sequence[Any]] = {"real": real, "new": new, "total": total, "sources": recordings}
         if counts["new"]:

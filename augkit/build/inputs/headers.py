@@ -1,6 +1,5 @@
 """Reads every file's header, and from those settles the window and the channels."""
 
-import math
 import os
 from collections import Counter
 from collections.abc import Sequence
@@ -9,45 +8,49 @@ from pathlib import Path
 
 import numpy as np
 
+from augkit.audio.embedded import container_of
 from augkit.audio.header import read_header
-from augkit.build.running.workers import Progress, Runner
+from augkit.build.executors.executor import Executor
+from augkit.build.folder.record import FILE, Inputs, stamp
 from augkit.errors import DataError, counted
 
-#: A damaged file has no channels.
-FILE = np.dtype([("bytes", "i8"), ("modified", "i8"), ("channels", "i4"), ("seconds", "f8")])
 _FILES_PER_TASK = 500
 
 
-def survey_files(
-    root: Path, paths: Sequence[str], run: Runner, progress: Progress
-) -> tuple[np.ndarray, dict[str, str]]:
-    """A `FILE` record for each path, and the reason for each damaged one."""
-    files, damaged, done = np.zeros(len(paths), FILE), dict[str, str](), 0
+def read_headers(
+    root: Path, paths: list[str], known: Inputs, executor: Executor
+) -> tuple[np.ndarray, list[tuple[str, str]]]:
+    """A `FILE` for each path, and (path, reason) for the damaged. Those that are `known` stay closed."""
+    files, damaged = known.of(paths)[0], list[tuple[str, str]]()
+    shares = [slice(first, first + _FILES_PER_TASK) for first in range(0, len(paths), _FILES_PER_TASK)]
 
     def task(number: int) -> partial:
-        return partial(
-            _read_headers, str(root), paths[number * _FILES_PER_TASK : (number + 1) * _FILES_PER_TASK]
-        )
+        return partial(_read_some, str(root), paths[shares[number]], files[shares[number]])
 
-    for number, (records, reasons) in run(task, math.ceil(len(paths) / _FILES_PER_TASK)):
-        files[number * _FILES_PER_TASK :][: len(records)] = records
-        damaged |= reasons
-        progress("Reading headers", done := done + len(records), len(paths))
+    for number, (found, reasons) in executor.run(
+        "Reading headers", task, [len(files[own]) for own in shares]
+    ):
+        files[shares[number]] = found
+        damaged += reasons
     return files, damaged
 
 
-def _read_headers(root: str, paths: Sequence[str]) -> tuple[np.ndarray, dict[str, str]]:
-    records, damaged = [], {}
-    for path in paths:
-        file, stamp, channels, seconds = os.path.join(root, path), (0, 0), 0, 0.0
+def _read_some(
+    root: str, paths: Sequence[str], known: np.ndarray
+) -> tuple[np.ndarray, list[tuple[str, str]]]:
+    files, damaged = [], []
+    for path, before in zip(paths, known.tolist(), strict=True):
+        file, now, header = os.path.join(root, path), (0, 0, 0, 0), (0, 0, 0.0)
         try:
-            status = os.stat(file)
-            stamp = status.st_size, status.st_mtime_ns
-            _, channels, seconds = read_header(file, status)
-        except (DataError, OSError) as error:
-            damaged[path] = f"cannot be read ({error.strerror})" if isinstance(error, OSError) else str(error)
-        records.append((*stamp, channels, seconds))
-    return np.array(records, FILE), damaged
+            status = os.stat(container_of(file))
+            now = stamp(status)
+            header = before[4:7] if before[:4] == now and before[5] else read_header(file, status)
+        except DataError as error:
+            damaged.append((path, str(error)))
+        except OSError as error:
+            damaged.append((path, f"cannot be read ({error.strerror})"))
+        files.append((*now, *header, 0))
+    return np.array(files, FILE), damaged
 
 
 def default_duration(seconds: np.ndarray) -> float:

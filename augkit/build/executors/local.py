@@ -17,14 +17,8 @@ from augkit.errors import AugkitError
 Tasks = Callable[[int], Callable[[], Any]]
 #: Runs `count` tasks, and yields (number, result) as they finish. Closing it abandons the rest.
 Runner = Callable[[Tasks, int], Generator[tuple[int, Any], None, None]]
-#: Told the stage's name, the rows that are done, and the rows in all.
-Progress = Callable[[str, int, int], None]
 
 _inherited: Tasks
-
-
-def usable_cpus() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def run_locally(workers: int, tasks: Tasks, count: int) -> Generator[tuple[int, Any], None, None]:

@@ -1,1 +1,0 @@
-"""What a job says of itself: counts, the manifest and the summary."""

@@ -1,0 +1,141 @@
+"""A source that is an existing set. Its real rows are used as they are."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from augkit.augmentation.randomness import keys_of
+from augkit.build.folder.record import FILE, Inputs
+from augkit.build.recipe import Recipe
+from augkit.build.request import Request, place
+from augkit.build.rows import RealRows
+from augkit.errors import UsageError
+from augkit.frontend.rows import RowSettings
+from augkit.frontend.settings import FeatureSettings
+from augkit.options import Options
+from augkit.sources.settings import SourceSettings
+from augkit.store.manifest import (
+    Manifest,
+    SourceEntry,
+    original_shards,
+    read_rows,
+    split_masks,
+    splits_of,
+    store_of,
+)
+from augkit.store.table import COLUMNS, RowTable, own_column
+
+
+class Found(NamedTuple):
+    """What either kind of source gives. `stages/source.py` says what each is."""
+
+    recipe: Recipe
+    clips: RowTable | None
+    rows: RealRows
+    entry: SourceEntry
+    notices: list[str]
+    inputs: Inputs
+
+
+def read_set(request: Request, manifest: Manifest) -> Found:
+    stored, folder = Recipe.stored_in(manifest), request.source
+    if request.like:
+        raise UsageError(f"--like needs audio, but {folder} is a set already; give its audio instead")
+    remedy = f"start from {stored.root}"
+    require_same_rows(request, stored, folder, remedy, free=("dtype",))
+    kept = SourceSettings(**manifest["settings"]["source"])
+    asked = request.settings(SourceSettings, kept.values())
+    _require_same(asked, kept, folder, remedy, ("audio_root", "spatial"))
+    dtype = request.options.get("dtype", stored.rows.dtype)
+    recipe = replace(
+        stored,
+        root=place(asked.audio_root, "--audio-root") if request.options.get("audio_root") else stored.root,
+        rows=RowSettings.for_features(stored.features, **stored.rows.values() | {"dtype": dtype}),
+        spatial=asked.spatial or stored.spatial,
+    )
+    base = Recipe.stored_in(request.base) if request.base else recipe
+    if (base.features, base.rows, base.classes) != (
+        recipe.features,
+        recipe.rows,
+        recipe.classes[: len(base.classes)],
+    ):
+        raise UsageError(
+            f"{folder} no longer has the features and classes of {request.out}; pass --overwrite"
+        )
+    if recipe.label_kind == "none" and request.command == "balance":
+        raise UsageError(f"{folder} has no labels, so it has no classes to balance; use expand")
+    if any(method.on_waveform for method in request.methods) and not recipe.root.is_dir():
+        raise UsageError(
+            f"waveform methods need the audio of {folder}, but {recipe.root} is gone; "
+            "say where it is now with --audio-root"
+        )
+
+    names = original_shards(manifest)
+    store, splits = store_of(folder, manifest, names), splits_of(manifest, names)
+    receipts: list[dict[str, Any]] = [dict(manifest["shards"][name]) for name in names]
+    columns = [
+        *(name for name in COLUMNS if name not in ("method", "parents")),
+        *map(own_column, recipe.column_names),
+    ]
+    table, batches = read_rows(store, columns), np.repeat(np.arange(len(names)), np.diff(store.starts))
+    damaged = [(entry["path"], entry["reason"]) for entry in manifest["skipped"]]
+    rows = RealRows(
+        table,
+        split_masks(store, splits),
+        batches,
+        np.zeros_like(batches),
+        store,
+        np.arange(len(table)),
+        receipts,
+        damaged,
+    )
+    files = np.zeros(len(names), FILE)
+    files["labels"] = keys_of(
+        f"{own['checksum']} {where}" for own, where in zip(receipts, splits, strict=True)
+    )
+    entry = manifest["source"].copy()
+    entry.update({"path": str(folder), "root": str(recipe.root), "layout": "the real rows of an augkit set"})
+    cap = manifest["settings"]["growth"].get("cap")
+    notices = [f"{folder} was made with --cap {cap}, and holds only the rows it kept"] * bool(cap)
+    return Found(recipe, None, rows, entry, notices, Inputs(names, files))
+
+
+def require_same_rows(
+    request: Request,
+    stored: Recipe,
+    folder: Path | None,
+    remedy: str,
+    free: tuple[str, ...] = (),
+    features_only: bool = False,
+) -> None:
+    """Refuse options that would make rows unlike those of the set in `folder`."""
+    given, kept = request.given(FeatureSettings), stored.features
+    # Another kind of features is refused first, since it may have no use for the stored options.
+    for name in given.keys() & {"features", "preset"}:
+        _require_same(FeatureSettings(**{name: given[name]}), kept, folder, remedy, only=name)
+    _require_same(FeatureSettings(**kept.values() | given), kept, folder, remedy)
+    if not features_only:
+        rows = request.settings(RowSettings, stored.rows.values())
+        if rows.duration is None or rows.window_samples(kept.sample_rate) == stored.window_samples:
+            free += ("duration",)
+        if (rows.channels, stored.rows.channels) == ("keep", "mean") and request.base:
+            free += ("channels",)  # Mono and stereo files were mixed.
+        _require_same(rows, stored.rows, folder, remedy, free)
+
+
+def _require_same(
+    asked: Options,
+    kept: Options,
+    folder: Path | None,
+    remedy: str,
+    free: tuple[str, ...] = (),
+    only: str = "",
+) -> None:
+    for name in [only] if only else asked.values():
+        if name not in free and getattr(asked, name) != getattr(kept, name):
+            raise UsageError(
+                f"{asked.spell(name)} is {getattr(asked, name)}, but {folder} was made with "
+                f"{getattr(kept, name)}, and the rows must match; drop the option, or {remedy}"
+            )

@@ -1,0 +1,159 @@
+"""Stage 5: the manifest. This is its only author."""
+
+import math
+import platform
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from augkit.build.counts import audio_notices, count_rows
+from augkit.build.request import Request
+from augkit.build.rows import RealRows
+from augkit.build.stages.plan import JobPlan
+from augkit.build.stages.source import Source
+from augkit.build.stages.write import WrittenShard
+from augkit.errors import counted, some
+from augkit.frontend.normalization import Statistics
+from augkit.notices import Notice, topic_of
+from augkit.planning.rows import sibling, training
+from augkit.planning.settings import SplitSettings
+from augkit.sources.settings import SourceSettings
+from augkit.store.manifest import Manifest, ShardEntry, read_manifest
+from augkit.store.normalization import pooled_statistics
+from augkit.version import __version__
+
+
+def describe(
+    request: Request, source: Source, real: RealRows, plan: JobPlan, shards: Sequence[WrittenShard] = ()
+) -> Manifest:
+    """Without `shards`, it describes the set that is planned, with an estimate of its size."""
+    recipe, splits, new_rows = source.recipe, plan.plan.splits, request.new_rows
+    counts = count_rows(real, plan, shards, recipe)
+    stored = np.logical_or.reduce(list(splits.values()))
+    rows = int(stored.sum()) + sum(own["new"] for own in counts.values())
+    names = [f"{shard.path.parent.name}/{shard.path.name}" for shard in shards]
+    dropped = {
+        "count": np.count_nonzero(real.dropped),
+        "seconds": real.dropped.sum() / recipe.features.sample_rate,
+    }
+    notices = [*source.notices, *audio_notices(real, recipe), *plan.notices, *_moved_notice(request, plan)]
+    notices += (Notice(str(leak), "leakage") for leak in plan.leaks)
+    libraries = {name: sys.modules[name].__version__ for name in ("numpy", "numba", "h5py")}
+    manifest: Manifest = {
+        "format": "augkit",
+        "format_version": 2 if recipe.features.new_format else 1,
+        "job": shards[0].path.parent.name.removeprefix("shards-") if shards else "",
+        **recipe.contents,
+        "command": request.arguments(),
+        "settings": {
+            "command": request.command,
+            "growth": new_rows.values() if new_rows else {},
+            "methods": [method.name for method in request.methods],
+            "splits": request.settings(SplitSettings).values(),
+            "source": request.settings(SourceSettings).values(),
+            "features": recipe.features.values(),
+            "rows": recipe.rows.values(),
+        },
+        "methods": {
+            policy.name: [
+                {"name": step.name, "domain": step.domain, "options": step.values()} for step in policy.steps
+            ]
+            for own in plan.policies.values()
+            for policy in own
+        },
+        "versions": {"augkit": __version__, "python": platform.python_version(), **libraries},
+        "source": source.entry,
+        "skipped": [{"path": path, "reason": reason} for path, reason in sorted(set(real.damaged))],
+        "slivers": source.manifest["slivers"]
+        if source.manifest
+        else {key: np.asarray(dropped[key]).item() for key in dropped},
+        "unstored_segments": _unstored_segments(source, real, stored),
+        "made_splits": [split for split in splits if split in plan.made],
+        "copies_checked": plan.copies_checked,
+        "leaks": [leak._asdict() for leak in plan.leaks],
+        "real_rows": int(stored.sum()),
+        "counts": counts,
+        "bytes": sum(shard.receipt["bytes"] for shard in shards) or recipe.row_format.stored_bytes(rows),
+        "notices": notices,
+        "notice_topics": list(map(topic_of, notices)),
+        "statistics": {},
+        "splits": {
+            split: [name for name, shard in zip(names, shards, strict=True) if split in shard.splits]
+            for split in splits
+        },
+        "shards": {name: _entry(shard.receipt) for name, shard in zip(names, shards, strict=True)},
+    }
+    model = read_manifest(request.like) if request.like else request.base
+    if model and (request.like or "statistics_from" in model):
+        manifest["statistics_from"] = model["job"] if request.like else model["statistics_from"]
+        manifest["statistics"] = {sibling(split, "train"): _lent_statistics(model) for split in splits}
+    else:
+        own = {split: manifest["splits"][split] for split in training(splits)}
+        manifest["statistics"] = {split: _statistics(manifest, own[split]) for split in own if own[split]}
+    if request.base:
+        manifest["updated_from"], manifest["changes"] = (
+            request.base["job"],
+            _changes(request.base, source, real),
+        )
+    return manifest
+
+
+def _entry(receipt: dict[str, Any]) -> ShardEntry:
+    keys = "rows", "bytes", "checksum", "method", "planes"
+    return ShardEntry(**{key: receipt[key] for key in keys})  # type: ignore[typeddict-item]
+
+
+def _statistics(manifest: Manifest, shards: Sequence[str]) -> Statistics:
+    entries = [manifest["shards"][name] for name in shards]
+    return pooled_statistics(entries, manifest["kinds"], math.prod(manifest["shape"][1:]))
+
+
+def _lent_statistics(model: Manifest) -> Statistics:
+    """What a model trained on this set was scaled by. With folds, it is that of all their training rows."""
+    if "statistics_from" in model:
+        return next(iter(model["statistics"].values()))
+    shards = [name for split in model["statistics"] for name in model["splits"][split]] or model["shards"]
+    return _statistics(model, list(dict.fromkeys(shards)))
+
+
+def _unstored_segments(source: Source, real: RealRows, stored: np.ndarray) -> list[list]:
+    """Labelled audio that has no row, in files that have some. A crop must not reach into it."""
+    table, inherited = real.table, source.manifest.get("unstored_segments", []) if source.manifest else []
+    if stored.all():
+        return inherited
+    files, start = set(table["path"][stored]), table["start"]
+    spans = zip(
+        table["path"][~stored],
+        start[~stored].tolist(),
+        (start + table["duration"])[~stored].tolist(),
+        strict=True,
+    )
+    return inherited + [list(span) for span in spans if span[0] in files]
+
+
+def _moved_notice(request: Request, plan: JobPlan) -> list[Notice]:
+    cause = "the source's own splits move" if request.base else "--overwrite moves"
+    remedy = "" if request.base else "; --update would have kept the splits"
+    text = (
+        f"{cause} {counted(len(plan.moved), 'held-out clip')} into training ({some(plan.moved, 3)}), so "
+        f"scores on the old set and the new one cannot be compared{remedy}"
+    )
+    return [Notice(text, "moved")] if plan.moved else []
+
+
+def _changes(base: Manifest, source: Source, real: RealRows) -> dict[str, list[str]]:
+    changes, classes = source.changes, list(source.recipe.classes[len(base["classes"]) :])
+    if not source.clips:
+        return {"new_classes": classes}
+    moved = {old: new for old, new in changes.same_audio.items() if old != new}
+    arrived = set(moved.values())
+    return {
+        "added": [path for path in changes.added if path not in arrived],
+        "removed": [path for path in changes.removed if path not in moved],
+        "moved": sorted(arrived),
+        "changed": changes.changed + real.rewritten,
+        "relabelled": changes.relabelled,
+        "new_classes": classes,
+    }

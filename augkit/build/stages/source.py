@@ -1,0 +1,88 @@
+"""Stage 1: the source's clips and labels, and from their headers how they become rows. Nothing is decoded."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from augkit.build.executors.executor import Executor
+from augkit.build.folder.output import EarlierJob
+from augkit.build.folder.record import FILE, VERSION, Changes, Inputs, Record, stamp
+from augkit.build.inputs.audio import read_audio
+from augkit.build.inputs.stored import read_set
+from augkit.build.recipe import Recipe
+from augkit.build.request import Request
+from augkit.build.rows import RealRows
+from augkit.errors import UsageError
+from augkit.planning.settings import SplitSettings
+from augkit.store.manifest import Manifest, SourceEntry, read_manifest
+from augkit.store.table import RowTable
+from augkit.version import __version__
+
+
+@dataclass(frozen=True)
+class Source:
+    recipe: Recipe
+    #: One entry for each clip to decode, or None where the source is a set.
+    clips: RowTable | None
+    #: A set's real rows, or those that the clips will give if their headers are right.
+    rows: RealRows
+    #: The manifest of a source that is a set.
+    manifest: Manifest | None
+    #: The manifest's account of the source.
+    entry: SourceEntry
+    notices: list[str]
+    record: Record
+    #: How the inputs differ from those of the finished set in the output folder.
+    changes: Changes
+
+
+def read_source(request: Request, earlier: list[EarlierJob], executor: Executor) -> Source:
+    known = earlier[0].record if earlier else Record({}, Inputs([], np.zeros(0, FILE)))
+    manifest = read_manifest(request.source) if request.from_set else None
+    recipe, clips, rows, entry, notices, inputs = (
+        read_set(request, manifest) if manifest else read_audio(request, known.inputs, executor)
+    )
+    for method in request.methods:
+        method.require_keeping(recipe.label_kind)
+        for step in method.on_waveform:
+            step.check_sound(recipe.channel_count, recipe.spatial)
+    splitting = request.settings(SplitSettings)
+    has_folds = any("/" in split for split in rows.given)
+    if entry.get("group_doubt") and (splitting.val_fraction or (splitting.folds and not has_folds)):
+        raise UsageError(entry["group_doubt"])
+    # An update keeps rows that an earlier version decoded, so they must not pass for this version's.
+    version = known.settings.get(VERSION, "unknown") if request.base else __version__
+    record = Record(_settings(request, recipe, version), _with_mixed_in(inputs, request))
+    return Source(recipe, clips, rows, manifest, entry, notices, record, record.inputs.since(known.inputs))
+
+
+def _settings(request: Request, recipe: Recipe, version: str) -> dict[str, Any]:
+    groups = (request.new_rows, request.settings(SplitSettings), recipe.features, recipe.rows)
+    steps = [step for method in request.methods for step in method.steps]
+    settings = {
+        VERSION: version,
+        "the command": request.command,
+        "--method": [method.name for method in request.methods],
+        "the methods' code": [step.describe() for step in steps if step.describe() != step.name],
+        **{group.spell(name): value for group in groups if group for name, value in group.values().items()},
+        "--spatial": recipe.spatial,
+        "--label-kind": recipe.label_kind,
+        "the list of classes": recipe.classes,
+        "the list of columns": recipe.column_names,
+    }
+    if request.like or request.base:
+        model = read_manifest(request.like)["job"] if request.like else request.base.get("statistics_from")
+        settings["the job of --like"] = model
+    return json.loads(json.dumps(settings))
+
+
+def _with_mixed_in(inputs: Inputs, request: Request) -> Inputs:
+    """The files that methods mix in are inputs too."""
+    files = list(
+        dict.fromkeys(file for method in request.methods for step in method.steps for file in step.files())
+    )
+    stamps = np.array([(*stamp(file.stat()), 0, 0, 0, 0) for file in files], FILE)
+    names = [f"{file.parent.name}/{file.name} (mixed in)" for file in files]
+    return Inputs(inputs.paths + names, np.concatenate([inputs.files, stamps]))

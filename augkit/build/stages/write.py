@@ -1,0 +1,135 @@
+"""Stage 4: the set's shards. Real rows are grouped by their splits, and the new rows are made."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from augkit.augmentation.randomness import key_of, subkeys
+from augkit.build.executors.executor import Executor
+from augkit.build.executors.partition import partition
+from augkit.build.folder.journal import Journal, Receipt
+from augkit.build.folder.update import planned_keys
+from augkit.build.recipe import Recipe
+from augkit.build.rows import RealRows
+from augkit.build.stages.plan import JobPlan
+from augkit.build.tasks.children import Family, make_children
+from augkit.build.tasks.copying import copy_rows, link_shard
+from augkit.planning.new_rows import NewRows
+from augkit.planning.rows import memberships
+from augkit.ragged import Ragged, ranks
+from augkit.store.writer import Draft
+
+#: The work of a row as a multiple of decoding it, which decides how many shards share the work.
+_COPY_WORK, _WAVEFORM_WORK = 1 / 16, 8
+
+
+class WrittenShard(NamedTuple):
+    path: Path
+    receipt: Receipt
+    splits: tuple[str, ...]
+
+
+def write_shards(
+    recipe: Recipe, real: RealRows, plan: JobPlan, journal: Journal, executor: Executor
+) -> list[WrittenShard]:
+    return [
+        *_write_real_rows(recipe, real, plan, journal, executor),
+        *_link_kept_shards(plan, journal, executor),
+        *_write_new_rows(recipe, real, plan, journal, executor),
+    ]
+
+
+def _write_real_rows(
+    recipe: Recipe, real: RealRows, plan: JobPlan, journal: Journal, executor: Executor
+) -> list[WrittenShard]:
+    """A batch whose rows share their splits is one shard, often as it lies. The rest are regrouped."""
+    codes, combinations = memberships(plan.plan.splits, len(real))
+    wanted, loose = np.array(list(map(bool, combinations)))[codes], real.batches < 0
+    batches, parts = Ragged.grouped(np.flatnonzero(~loose), real.batches[~loose], 0), dict[str, np.ndarray]()
+    for number in np.flatnonzero(batches.sizes):
+        if np.ptp(codes[rows := batches[number]]):
+            loose[rows] = True
+        elif wanted[rows[0]]:
+            parts[f"originals-{number:05}.h5"] = rows
+    rows = np.flatnonzero(loose & wanted)
+    for number, part in enumerate(_partition(codes[rows], np.full(len(rows), _COPY_WORK), recipe)):
+        parts[f"regrouped-{number:05}.h5"] = rows[part]
+
+    def task(number: int, path: Path) -> Callable[[], Draft]:
+        assert real.store
+        rows = parts[path.name]
+        receipt = real.receipts[real.store.starts.searchsorted(real.places[rows].min(), "right") - 1]
+        store, places = real.store.holding(real.places[rows])
+        table, dropped = real.table.take(rows), real.dropped[rows]
+        return partial(copy_rows, path, store, places, receipt, table, dropped, recipe.row_format)
+
+    written = journal.write(executor, "Storing real rows", {name: len(parts[name]) for name in parts}, task)
+    return [WrittenShard(path, written[path], combinations[codes[parts[path.name][0]]]) for path in written]
+
+
+def _link_kept_shards(plan: JobPlan, journal: Journal, executor: Executor) -> list[WrittenShard]:
+    kept = plan.kept
+    written = journal.write(
+        executor,
+        "Keeping new rows",
+        {f"linked-{number:05}.h5": len(shard.ordinal) for number, shard in enumerate(kept)},
+        lambda number, path: partial(link_shard, path, kept[number].path, kept[number].receipt),
+    )
+    return [WrittenShard(*entry, (shard.split,)) for entry, shard in zip(written.items(), kept, strict=True)]
+
+
+def _write_new_rows(
+    recipe: Recipe, real: RealRows, plan: JobPlan, journal: Journal, executor: Executor
+) -> list[WrittenShard]:
+    """Each shard has one split and one policy. Its rows stand by parent, so each parent is read once."""
+    new = plan.plan.new
+    if not new:
+        return []
+    makers = [(split, policy) for split in new for policy in plan.policies[split]]
+    rows = NewRows._make(map(np.concatenate, zip(*new.values(), strict=True)))
+    firsts = np.cumsum([0, *(len(plan.policies[split]) for split in new)])
+    kinds = np.repeat(firsts[:-1], [len(own.keys) for own in new.values()]) + rows.method
+    order = np.lexsort((rows.ordinal, rows.owner, rows.parents[:, 0], kinds))
+    # A parent's children count on from a number of its own, so that they take turns with a method's choices.
+    runs = np.unique(kinds[order] << 32 | rows.parents[order, 0], return_counts=True)[1]
+    turns = subkeys(key_of(plan.seed, "turn"), plan.rows.keys[rows.parents[order, 0]]) >> np.uint64(33)
+    turns, missing = turns.astype(np.int64) + ranks(runs), ~_stored_already(plan)[order]
+    rows, kinds, turns = rows.take(order[missing]), kinds[order[missing]], turns[missing]
+    work = np.array([_WAVEFORM_WORK if policy.on_waveform else _COPY_WORK for _, policy in makers])
+    parts = _partition(kinds, work[kinds], recipe)
+
+    def task(number: int, path: Path) -> Callable[[], Draft]:
+        assert real.store
+        own, (split, policy) = rows.take(parts[number]), makers[kinds[parts[number][0]]]
+        needed = np.unique(own.parents[own.parents >= 0])
+        own = own._replace(parents=np.where(own.parents < 0, -1, needed.searchsorted(own.parents)))
+        store, places = real.store.holding(real.places[needed])
+        family = Family(
+            split, policy, own, real.table.take(needed), places, store, turns[parts[number]], True
+        )
+        return partial(make_children, path, family, recipe)
+
+    names = {f"new-{number:05}.h5": len(part) for number, part in enumerate(parts)}
+    written = journal.write(executor, "Making new rows", names, task)
+    return [
+        WrittenShard(*entry, (makers[kinds[part[0]]][0],))
+        for entry, part in zip(written.items(), parts, strict=True)
+    ]
+
+
+def _stored_already(plan: JobPlan) -> np.ndarray:
+    """The mask of the new rows of all splits, end to end, that lie in a kept shard."""
+    masks = []
+    for split, new in plan.plan.new.items():
+        kept = [shard.keys() for shard in plan.kept if shard.split == split]
+        planned = planned_keys(plan.plan, split, plan.policies[split]) if kept else new.keys
+        masks.append(np.isin(planned, np.concatenate(kept) if kept else ()))
+    return np.concatenate(masks)
+
+
+def _partition(kinds: np.ndarray, work: np.ndarray, recipe: Recipe) -> list[np.ndarray]:
+    sizes = np.full(len(kinds), recipe.row_format.row_bytes)
+    return partition(kinds, sizes, work * recipe.window_seconds * recipe.channel_count)
