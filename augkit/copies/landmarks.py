@@ -35,8 +35,8 @@ def candidates_among(landmarks: np.ndarray, owners: np.ndarray) -> np.ndarray:
     Signatures of copies differ in a few bits, so they are sorted eight times, each time from another byte.
     """
     candidates, signatures, tracks = np.empty(0, CANDIDATE), landmarks["signature"], landmarks["holder"]
-    # Longer keys keep chance meetings under one a landmark.
-    key_bits = min(max(24, len(landmarks).bit_length() + 1), 32)
+    # The shortest keys that keep chance meetings under one a landmark.
+    key_bits = min(len(landmarks).bit_length() + 1, 32)
     for first_bit in range(0, 64, 8):
         for entries in _sorted_parts(signatures, first_bit):
             alike = np.empty((2 * len(entries), 3), np.uint32)

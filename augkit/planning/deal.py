@@ -64,9 +64,10 @@ def deal(
     count = len(groups.keys)
     if count < len(shares):
         raise UsageError(
-            f"{place} needs at least {len(shares)} groups, but the training rows form {count} (a file's "
-            "windows, and copies of a recording, count as one); ask for fewer parts, give finer groups "
-            "or pass --ignore-copies"
+            f"{place} needs at least {len(shares)} groups, but the training rows form {count}; ask for fewer "
+            "parts or add recordings. A group is a speaker or session that a column or the file names give "
+            "(--group-column none sets those aside), the windows of a file, or the copies of a recording "
+            "(--ignore-copies)"
         )
     # Groups that hold much of a class go first, while smaller ones are left to even things out.
     heaviest = np.maximum.reduceat(groups.weights, groups.classes.offsets[:-1])

@@ -1,5 +1,6 @@
 """Finds rows that must stay together but stand on both sides of a split."""
 
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from augkit.errors import counted, some
 from augkit.notices import Notice
-from augkit.planning.rows import Rows, Splits, role_of, sibling
+from augkit.planning.rows import Rows, Splits, fold_of, role_of
 from augkit.planning.together import Tie, lowest_connected, ties, together
 
 _PAIRS = {"train": ("val", "test"), "val": ("test",), "test": ()}
@@ -40,13 +41,15 @@ class Leak(NamedTuple):
 
 def compared_pairs(splits: Collection[str]) -> list[tuple[str, str]]:
     """The splits that must not overlap: those of one fold, and each with a held-out one beside the folds."""
-    pairs = (
+    by_fold = defaultdict(list)
+    for name in splits:
+        by_fold[fold_of(name, splits)].append(name)
+    return [
         (name, other)
         for name in splits
-        for role in _PAIRS[role_of(name)]
-        for other in (sibling(name, role), role)
-    )
-    return [pair for pair in dict.fromkeys(pairs) if pair[1] in splits]
+        for other in dict.fromkeys(by_fold[fold_of(name, splits)] + by_fold[""])
+        if role_of(other) in _PAIRS[role_of(name)]
+    ]
 
 
 def find_leaks(

@@ -1,5 +1,6 @@
 """All that planning knows about the real rows."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -48,14 +49,23 @@ def sibling(split: str, role: str) -> str:
     return split.removesuffix(role_of(split)) + role
 
 
+def fold_of(split: str, splits: Collection[str]) -> str:
+    """The name of a split's fold, or "" for one that stands beside the folds, such as test or eval/test."""
+    prefix = split.rpartition("/")[0]
+    return prefix if f"{prefix}/train" in splits or "train" not in map(role_of, splits) else ""
+
+
 def training(splits: Splits) -> Splits:
     return {name: mask for name, mask in splits.items() if role_of(name) == "train"}
 
 
 def held_out_from(splits: Splits, split: str) -> np.ndarray:
     """The mask of the rows that a model trained on `split` is tested on."""
-    names = {name for role in ("val", "test") for name in (role, sibling(split, role))} & splits.keys()
-    return np.logical_or.reduce([np.zeros_like(splits[split]), *(splits[name] for name in names)])
+    folds = fold_of(split, splits), ""
+    masks = [
+        mask for name, mask in splits.items() if role_of(name) != "train" and fold_of(name, splits) in folds
+    ]
+    return np.logical_or.reduce([np.zeros_like(splits[split]), *masks])
 
 
 def memberships(splits: Splits, rows: int) -> tuple[np.ndarray, list[tuple[str, ...]]]:

@@ -10,7 +10,7 @@ from augkit.augmentation.randomness import key_of
 from augkit.errors import UsageError, unknown_name
 from augkit.planning.coverage import train_beside_validation, train_in_every_fold
 from augkit.planning.deal import Groups, deal
-from augkit.planning.rows import Rows, Splits, memberships, role_of, sibling, training
+from augkit.planning.rows import Rows, Splits, fold_of, memberships, role_of, sibling, training
 from augkit.planning.settings import SplitSettings
 from augkit.planning.together import together
 from augkit.planning.update import Earlier, bridging_rows
@@ -75,7 +75,9 @@ class _Splitter:
         splits, made = Splits(), set[str]()
         for part, name in enumerate(names):
             own = {"train": given["train"] & (parts != part), free[0]: parts == part}
-            splits |= {sibling(name, role): mask for role, mask in (given | own).items()}
+            splits |= {
+                role if "/" in role else sibling(name, role): mask for role, mask in (given | own).items()
+            }
             made |= {sibling(name, role) for role in own}
         return splits, made
 
@@ -128,7 +130,7 @@ class _Splitter:
 
 
 def _fold_names(splits: Splits | list[str]) -> list[str]:
-    return list(dict.fromkeys(name.rpartition("/")[0] for name in splits if "/" in name))
+    return list(filter(None, dict.fromkeys(fold_of(name, splits) for name in splits)))
 
 
 def _has_folds(given: Splits, folds: int) -> bool:
@@ -150,7 +152,7 @@ def _of_fold(names: list[str], fold: str) -> list[str]:
     if wanted is None:
         raise unknown_name("--fold", fold, [name.removeprefix("fold") for name in folds])
     # An evaluation split beside the folds belongs to each of them.
-    return [name for name in names if name.rpartition("/")[0] in (wanted, "")]
+    return [name for name in names if fold_of(name, names) in (wanted, "")]
 
 
 def _reading_order(split: str) -> tuple[list[int | str], int]:

@@ -11,7 +11,7 @@ from augkit.augmentation.chain import parse_methods
 from augkit.augmentation.randomness import keys_of
 from augkit.planning.leaks import find_leaks
 from augkit.planning.plan import make_plan
-from augkit.planning.rows import Rows, memberships
+from augkit.planning.rows import Rows, held_out_from, memberships
 from augkit.planning.settings import BalanceSettings, ExpandSettings, SplitSettings
 from augkit.planning.update import Earlier
 from augkit.ragged import Ragged
@@ -270,3 +270,12 @@ def test_an_update_keeps_the_new_rows_of_untouched_classes(new_rows):
     untouched = old.keys[old.parents[:, 0] < 12]
     assert len(untouched) >= 48
     assert all(named(entries, before)[key] == named(entries, after)[key] for key in untouched)
+
+
+def test_a_held_out_split_with_a_prefix_but_no_training_rows_is_no_fold():
+    entries, row = table([((0,), group, 1) for group in (0, 1, 2, 0)]), np.arange(4)
+    plan = plan_of(entries, given_splits={"train": row < 3, "eval/test": row == 3}, folds=3, fold=2)
+    assert list(plan.splits) == ["eval/test", "fold2/train", "fold2/test"]
+    assert held_out_from(plan.splits, "fold2/train").sum() == 2
+    (leak,) = find_leaks(rows_of(entries), row, {"train": row < 3, "eval/test": row == 3}, ())
+    assert leak.splits == ("train", "eval/test")
