@@ -62,7 +62,7 @@ class FfmpegDecoder:
         if self._stated:
             return self._stated
         durations = [packet.duration for packet in self._packets if packet.size]
-        if durations and all(durations):
+        if durations and all(durations) and not self._chained:
             return self._first.samples / self.sample_rate + float(
                 sum(durations) * self._packets.stream.time_base
             )
@@ -148,12 +148,16 @@ class _Stretches:
             values = frame.to_ndarray()
             return values.T if frame.format.is_planar else values.reshape(-1, channels)
 
-        held = 0
+        held, form = 0, (first.sample_rate, channels, first.format.name)
         for frame in chain([first], self._frames):
+            # Before version 18.1.1, the queue does not check this itself, and crashes.
+            if (frame.sample_rate, frame.layout.nb_channels, frame.format.name) != form:
+                self.next_frame = frame
+                break
             frame.pts = None
             try:
                 queue.write(frame)
-            except ValueError:  # The frame is of another form.
+            except ValueError:  # The channels are as many, but have other names.
                 self.next_frame = frame
                 break
             held += frame.samples

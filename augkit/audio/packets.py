@@ -102,6 +102,8 @@ class Packets:
         try:
             frames = self.codec.decode(packet)
         except av.FFmpegError as error:
+            if bytes(packet).startswith((b"OpusHead", b"OpusTags")):  # FFmpeg 7 passes on a joined file's.
+                return []
             if self.format not in BARE or not isinstance(error, av.InvalidDataError) or self._too_bad(packet):
                 raise DataError(f"damaged ({error.strerror})") from error
             return []
