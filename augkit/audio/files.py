@@ -28,8 +28,8 @@ _CLUTTER = re.compile(
     re.IGNORECASE,
 )
 _PAPERWORK = re.compile(r"(readme|licen[cs]e|copying)(\.(txt|md|rst|html?|pdf))?", re.IGNORECASE)
-#: A folder that holds one of these is augkit's output or a Python environment.
-_MARKERS = (".augkit", ".augkit-comparison", ".augkit-preview", "pyvenv.cfg")
+#: A folder that holds a name with such a start is augkit's output or a Python environment.
+_MARKERS = (".augkit", "pyvenv.cfg")
 
 
 @dataclass
@@ -85,7 +85,7 @@ def walk(root: Path, skip: Path | None = None) -> Tree:
             continue
         seen.add(real)
         entries = {entry.name: entry for entry in list_folder(real)}
-        if prefix and (real == output[0] or any(marker in entries for marker in _MARKERS)):
+        if prefix and (real == output[0] or any(name.startswith(_MARKERS) for name in entries)):
             continue
         clutter = {name for name, entry in entries.items() if _is_clutter(entry)}
         tree.hidden += [prefix + name for name in clutter - {"augkit-out"} if _holds_audio(real / name)]

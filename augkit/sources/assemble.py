@@ -6,6 +6,7 @@ from itertools import repeat
 from augkit.errors import DataError, some
 from augkit.sources.catalog import Catalog, Clip
 from augkit.sources.classes import find_classes, require_shared_classes
+from augkit.sources.exports import NEW_FILES_DOUBT, add_lineage, keep_with_parents
 from augkit.sources.groups import find_groups
 from augkit.sources.pattern import pattern_columns
 from augkit.sources.repeats import each_once, with_events
@@ -19,6 +20,7 @@ from augkit.tables.words import name_key
 def assemble(reading: Reading, settings: SourceSettings, *, labelled: bool) -> Catalog:
     """Apply `--pattern`, choose the group, fold and split columns, and keep each clip once."""
     _drop_unstorable_names(reading)
+    add_lineage(reading)
     if settings.pattern:
         _apply_pattern(reading, settings.pattern)
     kind = settings.label_kind or reading.label_kind
@@ -29,6 +31,7 @@ def assemble(reading: Reading, settings: SourceSettings, *, labelled: bool) -> C
         _drop_unlabelled(reading)
     _check_times(reading.rows)
     add_splits(reading, settings)
+    new_files = keep_with_parents(reading)
 
     rows = reading.rows
     groups = find_groups(reading, settings, whole_files=kind == "events")
@@ -63,7 +66,8 @@ def assemble(reading: Reading, settings: SourceSettings, *, labelled: bool) -> C
         missing=sorted(reading.missing),
         left_out=reading.left_out,
         groups_from=groups.origin,
-        group_doubt=groups.doubt,
+        group_doubt=NEW_FILES_DOUBT if new_files else groups.doubt,
+        new_files=new_files,
         notices=reading.notices,
     )
 

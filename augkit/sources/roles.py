@@ -17,4 +17,4 @@ def take_column(reading: Reading, role: str, given: str | None) -> list[str] | N
     name, columns = role_column(reading, role, given), reading.rows.columns
     if name is None:
         return None
-    return one_spelling(columns.pop(name) if name_key(name) in ("group", "split") else columns[name])
+    return one_spelling(columns.pop(name) if name_key(name) == role != "fold" else columns[name])
