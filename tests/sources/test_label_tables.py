@@ -1,6 +1,7 @@
 import pytest
 
 from augkit import DataError, UsageError
+from tests.miniatures import write_clip
 
 
 @pytest.fixture
@@ -261,3 +262,78 @@ def test_every_folder_may_have_its_own_metadata(make, read):
 def test_a_segment_without_a_group_joins_that_of_its_file(table):
     catalog = table("path,label,start,end,group\na.wav,x,0,2,\na.wav,x,1,3,ann\nb.wav,x,0,1,")
     assert [clip.group for clip in catalog.clips] == ["ann", "ann", ""]
+
+
+@pytest.mark.parametrize(
+    "sentences",
+    [
+        ['"Go on', "He left.", 'Stay," she said'],
+        ['"Go on', "He left.", 'and stay"'],
+        ['"Go on', "He left.", "No end."],
+        ['"Go," he said', '"', '5" nails'],
+    ],
+)
+@pytest.mark.parametrize("order", ["{0}\t{1}\t{2}", "{1}\t{0}\t{2}", "{0}\t{2}\t{1}"])
+def test_quotes_in_an_unquoted_tsv_are_text(table, sentences, order):
+    rows = [("path", "sentence", "label"), *zip(["a.wav", "b.wav", "c.wav"], sentences, "xyz", strict=True)]
+    catalog = table("".join(order.format(*row) + "\n" for row in rows), "t.tsv")
+    assert [(clip.path, *clip.columns, *clip.labels) for clip in catalog.clips] == rows[1:]
+
+
+def test_a_quoted_tsv_keeps_its_line_breaks(table):
+    catalog = table('path\tlabel\tnote\n"a.wav"\t"x"\t"two\nlines"\nb.wav\ty\t"say ""hi"""', "t.tsv")
+    assert [clip.columns for clip in catalog.clips] == [("two\nlines",), ('say "hi"',)]
+
+
+@pytest.mark.parametrize("cell", ["['x' 'y']", "[x, y]", "('x', 'y')", "{'y', 'x'}", '[""x"", null, ""y""]'])
+def test_ways_to_print_a_list(table, cell):
+    assert labels(table(f'path,label\na.wav,"{cell}"')) == [("x", "y")]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('path,label\na.wav,"x\nb.wav,y\nc.wav,z"', "line 2: a quote is never closed"),
+        ("path,label\na.wav,x\nb.wav,#REF!", "line 3: column 'label' is #REF!"),
+        ("path,label\na.wav,[0 1 0]", "names no class"),
+        ("path,label\na.wav,{'bird': 1}", "must be a name or a list of names"),
+        ("path,label,start_frame,end_frame\na.wav,x,0,100", "counts frames"),
+        ("path,label,start_sample,duration\na.wav,x,0,1", "only one of the columns"),
+    ],
+)
+def test_cells_that_would_be_misread(table, text, message):
+    with pytest.raises(DataError, match=message):
+        table(text)
+
+
+def test_times_in_samples_follow_each_files_rate(table, tmp_path):
+    write_clip(tmp_path / "a.wav", sample_rate=8000)
+    write_clip(tmp_path / "b.wav", sample_rate=16000)
+    catalog = table('path,label,start_sample,End (samples)\na.wav,x,400,"2,000"\nb.wav,x,400,2000')
+    assert [(clip.start, clip.end) for clip in catalog.clips] == [(0.05, 0.25), (0.025, 0.125)]
+    [clip] = table("path,label,start_sample,duration,sr\nc.wav,x,500,2,1000").clips
+    assert (clip.start, clip.end) == (0.5, 2.5)
+
+
+def test_a_column_of_folders_is_part_of_the_path(make, read):
+    make("1.wav", "north/1.wav", "south/1.wav", text={"t.csv": "folder,file,label\nnorth,1.wav,x\nsouth,1.wav,y"})
+    assert [(clip.path, *clip.labels) for clip in read("t.csv").clips] == [("north/1.wav", "x"), ("south/1.wav", "y")]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '[{"path": "a.wav", "label": "x"},\n {"path": "b.wav", "label": 7}]',
+        '{"data": [{"wav": "a.wav", "labels": "x"}, {"wav": "b.wav", "labels": ["7"]}]}',
+        '{\n"a.wav": "x",\n"b.wav": 7\n}',
+        '{"audio": {"path": "a.wav", "bytes": null}, "label": "x"}\n{"audio": "b.wav", "label": 7}',
+    ],
+)
+def test_json(table, read, text):
+    assert labels(table(text, "t.json")) == labels(read()) == [("x",), ("7",)]
+
+
+def test_columns_of_several_files_match_in_any_case(make, read):
+    tables = {"train.csv": "file,label,Mic\na.wav,x,zoom", "test.csv": "file,label,mic\nb.wav,x,phone"}
+    make("a.wav", "b.wav", text=tables | {"sample_submission.csv": "file,label\nb.wav,y"})
+    assert [clip.columns for clip in read().clips] == [("zoom",), ("phone",)]

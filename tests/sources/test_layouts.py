@@ -84,3 +84,54 @@ def test_sins_evaluation_set(tmp_path, read, swapped):
     ]
     (tmp_path / "evaluation_setup/evaluate.txt").unlink()
     assert len(read(labelled=False).clips) == len(clips)
+
+
+def test_a_bird_that_is_only_a_secondary_label_is_no_class(tmp_path, read):
+    MINIATURES["birdclef"].write(tmp_path)
+    catalog = read()
+    assert catalog.classes == ("jay", "wren")
+    assert "only as secondary labels (1): owl" in catalog.notices[0]
+
+
+def test_common_voice(make, read):
+    header = "client_id\tpath\tsentence\tup_votes\tdown_votes\tage\tgender\n"
+    rows = {
+        "train": 'ann\t1.mp3\t"Go on\t2\t0\ttwenties\t\nann\t2.mp3\tStay"\t2\t0\tfifties\t\ncy\t3.mp3\tNo.\t2\t0\t\t\n',
+        "dev": "bob\t4.mp3\tYes.\t2\t0\tfifties\t\n",
+        "test": "di\t5.mp3\tYes.\t2\t0\ttwenties\t\n",
+        "other": "ed\t6.mp3\tYes.\t0\t0\tteens\t\n",
+    }
+    top = "cv-corpus-17.0/en/"
+    tables = {f"{top}{name}.tsv": header + text for name, text in (rows | {"validated": rows["dev"]}).items()}
+    make(*(f"{top}clips/{number}.mp3" for number in range(1, 7)), text=tables)
+    with pytest.raises(DataError, match=r"--label-column with one of: .*age, gender"):
+        read()
+    catalog = read(label_column="age")
+    assert rows_of(catalog, top + "clips/") == [
+        Row("1.mp3", "twenties", "train", "ann"),
+        Row("2.mp3", "fifties", "train", "ann"),
+        Row("4.mp3", "fifties", "val", "bob"),
+        Row("5.mp3", "twenties", "test", "di"),
+    ]
+    assert catalog.left_out == {
+        "they have no label": [top + "clips/3.mp3"],
+        "the labels do not name them": [top + "clips/6.mp3"],
+    }
+    assert len(read(labelled=False).clips) == 5
+
+
+def test_audioset_downloads_by_any_name(make, read, tmp_path):
+    videos = ["--PJHxphWEs", "YbcdefghijK", "abcde_12345", "whole-video", "not-fetched"]
+    make(text={
+        "eval_segments.csv": "# Segments csv created Sun Mar  5 10:54:25 2017\n"
+        "# num_ytids=5, num_segs=5, num_unique_labels=2, num_positive_labels=10\n"
+        "# YTID, start_seconds, end_seconds, positive_labels\n"
+        + "".join(f'{video}, 1.000, 1.250, "/m/09x0r,/t/dd00088"\n' for video in videos),
+        "class_labels_indices.csv": 'index,mid,display_name\n0,/m/09x0r,"Speech"\n1,/t/dd00088,"Gush, loud"\n',
+    })  # fmt: skip
+    for name in ("Y--PJHxphWEs_1.000_1.250", "YbcdefghijK", "abcde_12345_1000_1250", "whole-video"):
+        miniatures.write_clip(tmp_path / f"wav/{name}.wav", 2 if name == "whole-video" else 0.25)
+    catalog = read()
+    assert [(clip.start, clip.end) for clip in catalog.clips] == [(0, None)] * 3 + [(1, 1.25)]
+    assert catalog.classes == ("Gush, loud", "Speech")
+    assert (catalog.missing, catalog.left_out) == ([], {"their audio was not downloaded": ["not-fetched"]})

@@ -76,3 +76,78 @@ def test_raven_over_several_files(make, read):
 def test_a_table_of_numbers_is_not_taken_for_audacity_labels(make, read):
     make("1.wav", "2.wav", text={"t.csv": "fname,fold,label\n1,1,x\n2,2,y"})
     assert read("t.csv").classes == ("x", "y")
+
+
+BIRDNET = f"{RAVEN}\tHigh Freq (Hz)\tCommon Name\tSpecies Code\tConfidence\tBegin Path\tFile Offset (s)\n"
+
+
+def birdnet_row(begin, name, path, offset):
+    return f"1\tSpectrogram 1\t1\t{begin}\t{begin + 3}\t0\t15000\t{name}\tcode\t0.9\t{path}\t{offset}\n"
+
+
+@pytest.mark.parametrize("top", ["", "/old/survey/", "D:\\survey\\", "{here}/"])
+def test_each_selection_comes_from_its_own_folder(make, read, tmp_path, top):
+    top = top.format(here=tmp_path)
+    rows = [(0, "Wren", "siteA/rec.WAV", 0), (60, "nocall", "siteC/rec.WAV", 0), (123, "Jay", "siteB/rec.WAV", 3)]
+    text = BIRDNET + "".join(birdnet_row(at, name, top + path, offset) for at, name, path, offset in rows)
+    make("siteA/rec.WAV", "siteB/rec.WAV", "siteC/rec.WAV", text={"BirdNET_SelectionTable.txt": text})
+    expected = [("siteA/rec.WAV", 0, 3, "Wren"), ("siteB/rec.WAV", 3, 6, "Jay")]
+    assert segments(read()) == segments(read("BirdNET_SelectionTable.txt")) == expected
+    (tmp_path / "siteB/rec.WAV").unlink()
+    (tmp_path / "siteC/rec.WAV").unlink()
+    assert segments(read()) == expected[:1]
+    assert [path for path, _ in read().missing] == [top + "siteB/rec.WAV"]
+
+
+def test_two_recordings_are_never_one_file(make, read):
+    text = BIRDNET + birdnet_row(0, "Wren", "/x/a/rec.wav", 0) + birdnet_row(9, "Jay", "/x/b/rec.wav", 0)
+    make("rec.wav", text={"rec.txt": text})
+    with pytest.raises(DataError, match="could both be rec.wav"):
+        read()
+
+
+def test_a_bare_name_means_the_recording_beside_the_table(make, read):
+    tables = {f"{site}/day.txt": BIRDNET + birdnet_row(0, site, "rec.wav", 0) for site in "ab"}
+    make("a/rec.wav", "b/rec.wav", text=tables)
+    assert segments(read()) == [("a/rec.wav", 0, 3, "a"), ("b/rec.wav", 0, 3, "b")]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("selection.table.txt", BIRDNET + birdnet_row(3, "Great Tit", "/old/field/rec.wav", 3)),
+        (
+            "results.csv",
+            "Start (s),End (s),Scientific name,Common name,Confidence,File\n"
+            "3.0,6.0,Parus major,Great Tit,0.9,/old/field/rec.wav",
+        ),
+        ("results.csv", "Start (s),End (s),Scientific name,Common name,Confidence\n3,6,Parus major,Great Tit,0.9"),
+        (
+            "results.r.csv",
+            "filepath,start,end,scientific_name,common_name,confidence,lat\nrec.wav,3,6,Parus major,Great Tit,0.9,-1",
+        ),
+        (
+            "results.kaleidoscope.csv",
+            "INDIR,FOLDER,IN FILE,OFFSET,DURATION,scientific_name,common_name,confidence\n"
+            "/old,field,rec.wav,3.0,3.0,Parus major,Great Tit,0.9",
+        ),
+        ("results.txt", "3.0\t6.0\tParus major, Great Tit\t0.9\n"),
+    ],
+)
+def test_birdnet_results(make, read, name, text):
+    make("audio/rec.wav", text={f"results/rec.BirdNET.{name}": text})
+    catalog = read()
+    assert segments(catalog) == [("audio/rec.wav", 3, 6, "Great Tit")]
+    assert "BirdNET" in catalog.layout
+    assert "0.9" in catalog.clips[0].columns
+
+
+def test_a_table_that_does_not_name_its_several_recordings(make, read):
+    make("rec.wav", text={"rec.txt": f"{RAVEN}\tFile Offset (s)\tSpecies\n1\tS\t1\t63\t64\t90\t3\tjay"})
+    with pytest.raises(DataError, match="add Raven's Begin File"):
+        read()
+
+
+def test_an_empty_annotation_column_is_passed_over(make, read):
+    make("rec.wav", text={"rec.txt": f"{RAVEN}\tSpecies\tAnnotation\n1\tS\t1\t1\t2\t90\tjay\t"})
+    assert read().classes == ("jay",)

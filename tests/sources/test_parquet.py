@@ -1,0 +1,131 @@
+import json
+import random
+import sys
+
+import numpy as np
+import pytest
+
+import augkit
+from augkit import DataError, UsageError
+from augkit.audio import embedded
+from tests.sets import class_folders, new_rows, stored_rows
+
+arrow, parquet = pytest.importorskip("pyarrow"), pytest.importorskip("pyarrow.parquet")
+
+NAMES = ["dog", "Bark, far", "cat"]
+CLASS_LABEL = {"names": NAMES, "_type": "ClassLabel"}
+
+
+def write(file, features=None, group_rows=2, **columns):
+    """A file as the datasets library writes it."""
+    described = json.dumps({"info": {"features": {"audio": {"_type": "Audio"}} | (features or {})}})
+    file.parent.mkdir(parents=True, exist_ok=True)
+    table = arrow.table(columns).replace_schema_metadata({"huggingface": described})
+    parquet.write_table(table, file, row_group_size=group_rows)
+
+
+def sounds(*names):
+    return [{"bytes": b"RIFF", "path": name} for name in names]
+
+
+def test_a_download_has_its_splits_and_class_names(read, tmp_path):
+    for name, labels in {"train-00000-of-00002": [0, 2], "train-00001-of-00002": [1, 0], "test-00000": [2, 0]}.items():
+        write(tmp_path / f"data/{name}.parquet", {"intent": CLASS_LABEL}, audio=sounds("x/a.wav", None), intent=labels)
+    assert [(clip.path[5:], *clip.labels, *clip.splits) for clip in read().clips] == [
+        ("test-00000.parquet/audio/000000/a.wav", "cat", "test"),
+        ("test-00000.parquet/audio/000001", "dog", "test"),
+        ("train-00000-of-00002.parquet/audio/000000/a.wav", "dog", "train"),
+        ("train-00000-of-00002.parquet/audio/000001", "cat", "train"),
+        ("train-00001-of-00002.parquet/audio/000000/a.wav", "Bark, far", "train"),
+        ("train-00001-of-00002.parquet/audio/000001", "dog", "train"),
+    ]
+
+
+def test_many_shards_in_a_folder_for_each_split(read, tmp_path):
+    for number in range(40):
+        split = "validation" if number % 8 == 0 else "train"
+        write(tmp_path / f"default/{split}/{number:04d}.parquet", audio=sounds("a.wav"), label=["x"])
+    assert sorted(clip.splits[0] for clip in read().clips) == ["train"] * 35 + ["val"] * 5
+
+
+def test_configurations_are_not_mixed(read, tmp_path):
+    for name in ("all", "en"):
+        write(tmp_path / f"{name}/train-0.parquet", audio=sounds("a.wav"), label=["x"])
+    with pytest.raises(DataError, match="all, en; name one as SOURCE"):
+        read()
+    assert len(read("en").clips) == 1
+
+
+@pytest.mark.parametrize("feature", [[CLASS_LABEL], {"feature": CLASS_LABEL, "_type": "List"}])
+def test_lists_of_classes_and_other_columns(read, tmp_path, feature):
+    columns = {"labels": [[2, 1], []], "file": ["/old/1.wav"] * 2, "fold": [1.0, 2.0], "vector": [[0.5]] * 2}
+    write(tmp_path / "a.parquet", {"labels": feature}, audio=sounds("a.wav", "b.wav"), **columns)
+    catalog = read("a.parquet")
+    assert [clip.labels for clip in catalog.clips] == [("cat", "Bark, far"), ()]
+    assert catalog.column_names == ("file", "fold")
+    assert catalog.clips[0].splits == ("fold1/test", "fold2/train")
+
+
+def test_a_test_set_with_withheld_labels_is_left_out(read, tmp_path):
+    for split, label in (("train", 0), ("test", -1)):
+        write(tmp_path / f"{split}.parquet", {"label": CLASS_LABEL}, audio=sounds("a.wav"), label=[label])
+    catalog = read()
+    assert (len(catalog.clips), catalog.missing) == (1, [])
+    assert catalog.left_out == {"they have no label": ["test.parquet/audio/000000/a.wav"]}
+
+
+def test_rows_without_bytes_name_files(make, read, tmp_path):
+    make("clips/b.wav", "clips/c.wav")
+    cells = [*sounds("a.wav"), *({"bytes": None, "path": f"clips/{name}.wav"} for name in "bc")]
+    write(tmp_path / "t.parquet", audio=cells, label=list("xyz"))
+    assert [clip.path for clip in read().clips] == ["clips/b.wav", "clips/c.wav", "t.parquet/audio/000000/a.wav"]
+    write(tmp_path / "t.parquet", file_name=["clips/b.wav"], label=[3])
+    assert [(clip.path, clip.labels) for clip in read().clips] == [("clips/b.wav", ("3",))]
+
+
+def test_bad_files(make, read, tmp_path, monkeypatch):
+    for message, columns in {
+        "holds 3, but it names 3 classes": {"audio": sounds("a.wav"), "label": [3]},
+        "decoded samples": {"audio": [{"array": [0.0], "sampling_rate": 1}], "label": [0]},
+        "audio, clean all hold audio": {"audio": sounds("a.wav"), "clean": sounds("a.wav"), "label": [0]},
+    }.items():
+        write(tmp_path / "t.parquet", {"label": CLASS_LABEL}, **columns)
+        with pytest.raises(DataError, match=message):
+            read()
+    make(text={"t.parquet": "version https://git-lfs.github.com/spec/v1\n"})
+    with pytest.raises(DataError, match=r"t\.parquet: .*damaged.*download"):
+        read()
+    monkeypatch.setitem(sys.modules, "pyarrow", None)
+    with pytest.raises(UsageError, match="pip install pyarrow"):
+        read()
+
+
+def test_a_row_group_is_unpacked_once_and_never_held_whole(tmp_path, monkeypatch):
+    clips = [random.Random(row).randbytes(50_000) for row in range(400)]
+    file = tmp_path / "t.parquet"
+    parquet.write_table(arrow.table({"audio": clips}), file, write_batch_size=8, use_dictionary=False)
+    held, stream = [], embedded._clips
+
+    def watched(*arguments):
+        for clip in stream(*arguments):
+            held.append(arrow.total_allocated_bytes())
+            yield clip
+
+    monkeypatch.setattr(embedded, "_clips", watched)
+    before = arrow.total_allocated_bytes()
+    for row in random.Random(0).sample(range(400), 400):
+        assert embedded.embedded_bytes(embedded.embedded_path(str(file), "audio", row), file.stat()) == clips[row]
+    assert len(held) == 400
+    assert max(held) - before < file.stat().st_size / 3
+
+
+def test_waveform_methods_read_their_parents_from_the_file(tmp_path):
+    files = sorted(class_folders(tmp_path / "folders", dog=4, cat=2).glob("*/*.wav"))
+    audio = [{"bytes": file.read_bytes(), "path": file.name} for file in files]
+    write(tmp_path / "in/train.parquet", audio=audio, label=[file.parent.name for file in files])
+    augkit.balance(tmp_path / "in", tmp_path / "out", target=4, method="gain:min_db=-6,max_db=-6", workers=1)
+    rows, children = stored_rows(tmp_path / "out"), new_rows(tmp_path / "out")
+    assert [row["class"] for row in children.values()] == ["cat", "cat"]
+    for row in children.values():
+        np.testing.assert_allclose(row["features"], rows[row["parents"][0]]["features"] - 6, atol=0.1)
+    assert not augkit.verify(tmp_path / "out").faults
