@@ -22,6 +22,7 @@ from augkit.sources.selections import pair_with_audio, read_selections, selectio
 from augkit.sources.settings import SourceSettings
 from augkit.sources.sheets import glance
 
+_OTHER_WORKBOOKS = (".ods", ".xlsb", ".numbers")
 _ARCHIVE_SUFFIXES = (".zip", ".tar", ".gz", ".tgz")
 
 
@@ -64,8 +65,10 @@ class _Reader:
     def file(self, file: Path) -> Reading:
         if not file.is_file():
             raise UsageError(f"{file} is not a regular file; save the labels to one and name that")
-        if file.suffix.lower() == ".numbers":
-            raise DataError(f"{file} is in a format of Apple's own; export it to Excel and name that file")
+        if file.suffix.lower() in _OTHER_WORKBOOKS:
+            raise DataError(
+                f"{file} is a workbook of another kind; save it for Excel, as .xlsx, and name that"
+            )
         if file.suffix.lower() in _ARCHIVE_SUFFIXES:
             raise DataError(f"{file} is an archive; unpack it and name the folder")
         if AUDIO_SUFFIX.search(file.name) or not (self.need_labels or is_sidecar(file.name)):
@@ -95,19 +98,10 @@ class _Reader:
     def folder(self, root: Path, unpacked: Path) -> Reading:
         settings = self.settings
         wanted = settings.layout or ("table" if settings.path_column else None)
-        for top in (
-            dict.fromkeys([root, unpacked, only_folder(unpacked, self.skip) or root])
-            if wanted in (None, "table")
-            else ()
-        ):
-            if known := discovery.known_layout(top, settings):
-                reading = self._tables(top, *known)
-                if reading.root == top != root:
-                    reading.root = rebase([reading.rows], [top], root)
-                leave_out_unnamed(reading, root, walk(root, self.skip))
-                return reading
-
         tree = walk(root, self.skip)
+        if wanted in (None, "table") and (reading := self._public_set(root, unpacked, tree)):
+            return reading
+
         tables = discovery.tables_in(root, tree, settings) if wanted in (None, "table") else {}
         with_labels = {file: table for file, table in tables.items() if discovery.has_labels(table, settings)}
         folder = audio_folder(root, settings) or root
@@ -128,6 +122,19 @@ class _Reader:
             return self._class_folders(root, tree, wanted, list(tables))
         leave_out_unnamed(reading, root, tree, guessed=not (wanted or settings.label_column))
         return reading
+
+    def _public_set(self, root: Path, unpacked: Path, tree: Tree) -> Reading | None:
+        for top in dict.fromkeys([root, unpacked, only_folder(unpacked, self.skip) or root]):
+            if known := discovery.known_layout(top, self.settings):
+                reading = self._tables(top, *known)
+                if reading.root == top != root:
+                    reading.root = rebase([reading.rows], [top], root)
+                    prefix, clips = top.relative_to(root).as_posix() + "/", set(tree.clips)
+                    for names in reading.left_out.values():
+                        names[:] = [prefix + name if prefix + name in clips else name for name in names]
+                leave_out_unnamed(reading, root, tree)
+                return reading
+        return None
 
     def _tables(self, root: Path, files: list[LabelFile], layout: Layout) -> Reading:
         return read_tables(root, files, layout, self.settings, need_labels=self.need_labels, skip=self.skip)

@@ -19,8 +19,13 @@ def labels(catalog):
 
 
 def test_opensoundscape(table):
-    catalog = table("file,start_time,end_time,WOTH,EATO,Owl\na.wav,0.0,2.0,1.0,1.0,0.0\na.wav,2.0,4.0,0.0,0.0,0.0")
-    assert [(clip.start, clip.end, clip.labels) for clip in catalog.clips] == [(0, 2, ("WOTH", "EATO")), (2, 4, ())]
+    catalog = table(
+        "file,start_time,end_time,WOTH,EATO,Owl\na.wav,0.0,2.0,1.0,1.0,0.0\na.wav,2.0,4.0,0.0,0.0,0.0"
+    )
+    assert [(clip.start, clip.end, clip.labels) for clip in catalog.clips] == [
+        (0, 2, ("WOTH", "EATO")),
+        (2, 4, ()),
+    ]
     assert (catalog.label_kind, catalog.classes) == ("multi", ("EATO", "Owl", "WOTH"))
     assert labels(table("file,start_time,end_time,WOTH\na.wav,0,2,True\na.wav,2,4,False")) == [("WOTH",), ()]
 

@@ -48,7 +48,9 @@ def exported(form, annotations, data=None):
     rows, text = list(flat_rows(tasks)), io.StringIO()
     writer = csv.DictWriter(text, sorted(set().union(*rows)), quoting=csv.QUOTE_NONNUMERIC)
     writer.writeheader()
-    writer.writerows({k: json.dumps(v) if isinstance(v, list | dict) else v for k, v in row.items()} for row in rows)
+    writer.writerows(
+        {k: json.dumps(v) if isinstance(v, list | dict) else v for k, v in row.items()} for row in rows
+    )
     return {"project-1.csv": text.getvalue()}
 
 
@@ -60,8 +62,14 @@ def rows_of(catalog):
 def test_choices(make, read, form):
     tasks = {
         "/data/upload/1/0a1b2c3d-a.wav": [annotation(choice("Bark, far"))],
-        "/data/upload/1/12345678-b.wav": [annotation(choice("x"), was_cancelled=True), annotation(choice("cat"))],
-        "/data/upload/1/ffffffff-c.wav": [annotation(choice("cat", "owl")), annotation(choice("owl", "cat"), by=2)],
+        "/data/upload/1/12345678-b.wav": [
+            annotation(choice("x"), was_cancelled=True),
+            annotation(choice("cat")),
+        ],
+        "/data/upload/1/ffffffff-c.wav": [
+            annotation(choice("cat", "owl")),
+            annotation(choice("owl", "cat"), by=2),
+        ],
         "/data/upload/1/00000000-d.wav": [annotation(choice("x"), was_cancelled=True)],
         "/data/upload/1/11111111-e.wav": [],
     }
@@ -80,7 +88,9 @@ def test_choices(make, read, form):
 @pytest.mark.parametrize("form", FORMS)
 def test_regions(make, read, form):
     regions = region(0.5, 2.5, "dog"), region(3, 4, "cat"), region(0.5, 2.5, "owl")
-    make("a.wav", text=exported(form, {"/data/upload/1/0a1b2c3d-a.wav": [annotation(*regions)]}, {"group": 7}))
+    make(
+        "a.wav", text=exported(form, {"/data/upload/1/0a1b2c3d-a.wav": [annotation(*regions)]}, {"group": 7})
+    )
     assert rows_of(read()) == [("a.wav", 0.5, 2.5, "dog", "owl"), ("a.wav", 3, 4, "cat")]
     assert {clip.group for clip in read().clips} == {"7"}
     assert len(read(label_kind="events").clips[0].events) == 3
@@ -119,7 +129,11 @@ def test_addresses(make, read, address, found):
 
 
 def test_an_upload_with_namesakes_is_refused(make, read):
-    make("a/1.wav", "b/1.wav", text=exported("json", {"/data/upload/1/0a1b2c3d-1.wav": [annotation(choice("x"))]}))
+    make(
+        "a/1.wav",
+        "b/1.wav",
+        text=exported("json", {"/data/upload/1/0a1b2c3d-1.wav": [annotation(choice("x"))]}),
+    )
     with pytest.raises(DataError, match=r"any of a/1\.wav, b/1\.wav"):
         read("project-1.json")
 
@@ -134,14 +148,20 @@ def test_annotators_who_disagree(make, read, form):
 
 
 def test_ground_truth_wins_and_a_guess_in_the_data_is_no_label(make, read):
-    tasks = {"a.wav": [annotation(choice("dog")), annotation(choice("cat"), by=2, ground_truth=True)], "b.wav": []}
+    tasks = {
+        "a.wav": [annotation(choice("dog")), annotation(choice("cat"), by=2, ground_truth=True)],
+        "b.wav": [],
+    }
     make("a.wav", "b.wav", text=exported("json", tasks, {"label": "guess", "topic": "guess"}))
     assert rows_of(read()) == [("a.wav", 0, None, "cat")]
 
 
 @pytest.mark.parametrize("form", FORMS)
 def test_several_controls(make, read, form):
-    make("a.wav", text=exported(form, {"a.wav": [annotation(choice("dog"), choice("good", control="quality"))]}))
+    make(
+        "a.wav",
+        text=exported(form, {"a.wav": [annotation(choice("dog"), choice("good", control="quality"))]}),
+    )
     with pytest.raises(DataError, match="--label-column with one of: quality, topic"):
         read()
     [clip] = read(label_column="topic").clips

@@ -316,8 +316,16 @@ def test_times_in_samples_follow_each_files_rate(table, tmp_path):
 
 
 def test_a_column_of_folders_is_part_of_the_path(make, read):
-    make("1.wav", "north/1.wav", "south/1.wav", text={"t.csv": "folder,file,label\nnorth,1.wav,x\nsouth,1.wav,y"})
-    assert [(clip.path, *clip.labels) for clip in read("t.csv").clips] == [("north/1.wav", "x"), ("south/1.wav", "y")]
+    make(
+        "1.wav",
+        "north/1.wav",
+        "south/1.wav",
+        text={"t.csv": "folder,file,label\nnorth,1.wav,x\nsouth,1.wav,y"},
+    )
+    assert [(clip.path, *clip.labels) for clip in read("t.csv").clips] == [
+        ("north/1.wav", "x"),
+        ("south/1.wav", "y"),
+    ]
 
 
 @pytest.mark.parametrize(

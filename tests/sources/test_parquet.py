@@ -16,12 +16,12 @@ NAMES = ["dog", "Bark, far", "cat"]
 CLASS_LABEL = {"names": NAMES, "_type": "ClassLabel"}
 
 
-def write(file, features=None, group_rows=2, **columns):
+def write(file, features=None, /, **columns):
     """A file as the datasets library writes it."""
     described = json.dumps({"info": {"features": {"audio": {"_type": "Audio"}} | (features or {})}})
     file.parent.mkdir(parents=True, exist_ok=True)
     table = arrow.table(columns).replace_schema_metadata({"huggingface": described})
-    parquet.write_table(table, file, row_group_size=group_rows)
+    parquet.write_table(table, file, row_group_size=2)
 
 
 def sounds(*names):
@@ -29,8 +29,17 @@ def sounds(*names):
 
 
 def test_a_download_has_its_splits_and_class_names(read, tmp_path):
-    for name, labels in {"train-00000-of-00002": [0, 2], "train-00001-of-00002": [1, 0], "test-00000": [2, 0]}.items():
-        write(tmp_path / f"data/{name}.parquet", {"intent": CLASS_LABEL}, audio=sounds("x/a.wav", None), intent=labels)
+    for name, labels in {
+        "train-00000-of-00002": [0, 2],
+        "train-00001-of-00002": [1, 0],
+        "test-00000": [2, 0],
+    }.items():
+        write(
+            tmp_path / f"data/{name}.parquet",
+            {"intent": CLASS_LABEL},
+            audio=sounds("x/a.wav", None),
+            intent=labels,
+        )
     assert [(clip.path[5:], *clip.labels, *clip.splits) for clip in read().clips] == [
         ("test-00000.parquet/audio/000000/a.wav", "cat", "test"),
         ("test-00000.parquet/audio/000001", "dog", "test"),
@@ -78,7 +87,11 @@ def test_rows_without_bytes_name_files(make, read, tmp_path):
     make("clips/b.wav", "clips/c.wav")
     cells = [*sounds("a.wav"), *({"bytes": None, "path": f"clips/{name}.wav"} for name in "bc")]
     write(tmp_path / "t.parquet", audio=cells, label=list("xyz"))
-    assert [clip.path for clip in read().clips] == ["clips/b.wav", "clips/c.wav", "t.parquet/audio/000000/a.wav"]
+    assert [clip.path for clip in read().clips] == [
+        "clips/b.wav",
+        "clips/c.wav",
+        "t.parquet/audio/000000/a.wav",
+    ]
     write(tmp_path / "t.parquet", file_name=["clips/b.wav"], label=[3])
     assert [(clip.path, clip.labels) for clip in read().clips] == [("clips/b.wav", ("3",))]
 
@@ -114,7 +127,10 @@ def test_a_row_group_is_unpacked_once_and_never_held_whole(tmp_path, monkeypatch
     monkeypatch.setattr(embedded, "_clips", watched)
     before = arrow.total_allocated_bytes()
     for row in random.Random(0).sample(range(400), 400):
-        assert embedded.embedded_bytes(embedded.embedded_path(str(file), "audio", row), file.stat()) == clips[row]
+        assert (
+            embedded.embedded_bytes(embedded.embedded_path(str(file), "audio", row), file.stat())
+            == clips[row]
+        )
     assert len(held) == 400
     assert max(held) - before < file.stat().st_size / 3
 
@@ -123,7 +139,9 @@ def test_waveform_methods_read_their_parents_from_the_file(tmp_path):
     files = sorted(class_folders(tmp_path / "folders", dog=4, cat=2).glob("*/*.wav"))
     audio = [{"bytes": file.read_bytes(), "path": file.name} for file in files]
     write(tmp_path / "in/train.parquet", audio=audio, label=[file.parent.name for file in files])
-    augkit.balance(tmp_path / "in", tmp_path / "out", target=4, method="gain:min_db=-6,max_db=-6", workers=1)
+    augkit.balance(
+        tmp_path / "in", tmp_path / "out", target=4, method="gain:min_gain_db=-6,max_gain_db=-6", workers=1
+    )
     rows, children = stored_rows(tmp_path / "out"), new_rows(tmp_path / "out")
     assert [row["class"] for row in children.values()] == ["cat", "cat"]
     for row in children.values():

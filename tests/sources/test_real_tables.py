@@ -39,12 +39,13 @@ def test_fsdkaggle2018(labels, read, tmp_path):
         touch(tmp_path / folder, (row[0] for row in csv_rows(tmp_path / name)[1:] if row[1] != "None"))
     catalog = read()
     assert Counter(clip.splits for clip in catalog.clips) == {("train",): 9473, ("test",): 1600}
-    trained = Counter(clip.labels for clip in catalog.clips if clip.splits == ("train",))
-    assert (len(catalog.classes), min(trained.values()), max(trained.values())) == (41, 94, 300)
+    trained = [(clip.path[12:], *clip.labels) for clip in catalog.clips if clip.splits == ("train",)]
+    assert trained == sorted((row[0], row[1]) for row in csv_rows(tmp_path / "training.csv")[1:])
+    assert len(catalog.classes) == 41
     assert (catalog.missing, len(catalog.left_out["their usage is Ignored"])) == ([], 7800)
 
 
-@pytest.mark.parametrize(("folder", "count"), [("raven", 7), ("raven/opensoundscape", 11)])
+@pytest.mark.parametrize(("folder", "count"), [("raven", 6), ("raven/opensoundscape", 10)])
 def test_raven(labels, read, tmp_path, folder, count):
     expected = set()
     for file in (labels / folder).glob("*.txt"):

@@ -38,7 +38,10 @@ def label_studio(form, result):
 
 def text(name, header, row):
     def write(folder, clips):
-        rows = (row.format(path=p, name=p[6:], label=c, cat=int(c == "cat"), dog=int(c == "dog")) for p, c in clips)
+        rows = (
+            row.format(path=p, name=p[6:], label=c, cat=int(c == "cat"), dog=int(c == "dog"))
+            for p, c in clips
+        )
         (folder / name).write_text("\n".join([header, *rows]))
 
     return write
@@ -51,14 +54,18 @@ SOURCES = {
     "regions": label_studio("csv", lambda label: region(0, 0.25, label)),
     "opensoundscape": text("t.csv", "file,start_time,end_time,dog,cat", "{path},0.0,0.25,{dog},{cat}"),
     "birdnet": text("t.csv", "Start (s),End (s),Common name,Confidence,File", "0,0.25,{label},0.9,/x/{name}"),
-    "common-voice": text("validated.tsv", "client_id\tpath\tsentence\tup_votes\tlabel", '{name}\t{name}\t"\t2\t{label}'),
+    "common-voice": text(
+        "validated.tsv", "client_id\tpath\tsentence\tup_votes\tlabel", '{name}\t{name}\t"\t2\t{label}'
+    ),
     "fsdkaggle": text("train_post_competition.csv", "fname,label,manually_verified", "{name},{label},1"),
 }
 
 
 def contents(source, out):
     augkit.extract(source, out, workers=1)
-    return sorted((row["class"], row["label"], row["features"].tobytes()) for row in stored_rows(out).values())
+    return sorted(
+        (row["class"], row["label"], row["features"].tobytes()) for row in stored_rows(out).values()
+    )
 
 
 @pytest.fixture(scope="module")

@@ -88,7 +88,11 @@ def birdnet_row(begin, name, path, offset):
 @pytest.mark.parametrize("top", ["", "/old/survey/", "D:\\survey\\", "{here}/"])
 def test_each_selection_comes_from_its_own_folder(make, read, tmp_path, top):
     top = top.format(here=tmp_path)
-    rows = [(0, "Wren", "siteA/rec.WAV", 0), (60, "nocall", "siteC/rec.WAV", 0), (123, "Jay", "siteB/rec.WAV", 3)]
+    rows = [
+        (0, "Wren", "siteA/rec.WAV", 0),
+        (60, "nocall", "siteC/rec.WAV", 0),
+        (123, "Jay", "siteB/rec.WAV", 3),
+    ]
     text = BIRDNET + "".join(birdnet_row(at, name, top + path, offset) for at, name, path, offset in rows)
     make("siteA/rec.WAV", "siteB/rec.WAV", "siteC/rec.WAV", text={"BirdNET_SelectionTable.txt": text})
     expected = [("siteA/rec.WAV", 0, 3, "Wren"), ("siteB/rec.WAV", 3, 6, "Jay")]
@@ -121,7 +125,10 @@ def test_a_bare_name_means_the_recording_beside_the_table(make, read):
             "Start (s),End (s),Scientific name,Common name,Confidence,File\n"
             "3.0,6.0,Parus major,Great Tit,0.9,/old/field/rec.wav",
         ),
-        ("results.csv", "Start (s),End (s),Scientific name,Common name,Confidence\n3,6,Parus major,Great Tit,0.9"),
+        (
+            "results.csv",
+            "Start (s),End (s),Scientific name,Common name,Confidence\n3,6,Parus major,Great Tit,0.9",
+        ),
         (
             "results.r.csv",
             "filepath,start,end,scientific_name,common_name,confidence,lat\nrec.wav,3,6,Parus major,Great Tit,0.9,-1",

@@ -1,7 +1,9 @@
 import datetime
 import re
+import shutil
 import sys
 import zipfile
+from pathlib import Path
 
 import pytest
 
@@ -101,7 +103,12 @@ def test_the_sheet_of_labels_is_found(book):
     def hide(sheet):
         sheet.sheet_state = "hidden"
 
-    sheets = {"About": [["Made in May"]], "Files": [["path"], ["a.wav"]], "Labels": LABELS, "Old": LABELS[:2]}
+    sheets = {
+        "About": [["Made in May"], ["by Ann"]],
+        "Files": [["path"], ["a.wav"]],
+        "Labels": LABELS,
+        "Old": LABELS[:2],
+    }
     catalog = book(sheets, hide)
     assert labels(catalog) == {"a.wav": "dog", "b.wav": "cat"}
     assert "sheets not used: About, Files" in catalog.notices[0]
@@ -151,23 +158,14 @@ def test_a_selection_table_in_a_workbook(book, read, tmp_path):
     assert [(clip.path, clip.start, clip.end) for clip in read("t.xlsx").clips] == [("a.wav", 1, 2.5)]
 
 
-def test_open_document(make, read, tmp_path):
-    make("a.wav")
-    space = "urn:oasis:names:tc:opendocument:xmlns"
-    cells = [
-        '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'.format(text)
-        for text in ("path", "label", "a.wav")
-    ] + ['<table:table-cell office:value-type="float" office:value="7"/>']
-    rows = "".join(f"<table:table-row>{a}{b}</table:table-row>" for a, b in (cells[:2], cells[2:]))
-    with zipfile.ZipFile(tmp_path / "t.ods", "w") as archive:
-        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
-        archive.writestr("META-INF/manifest.xml", "<manifest/>")
-        archive.writestr(
-            "content.xml",
-            f'<office:document-content xmlns:office="{space}:office:1.0" xmlns:table="{space}:table:1.0">'
-            f'<table:table table:name="S">{rows}</table:table></office:document-content>',
-        )
-    assert labels(read("t.ods")) == {"a.wav": "7"}
+def test_the_old_format(make, read, tmp_path):
+    """The file has a margin, and the number 7 in a cell that is merged over both rows."""
+    make("a.wav", "b.wav")
+    shutil.copy(Path(__file__).with_name("labels.xls"), tmp_path)
+    assert [(clip.path, *clip.labels, clip.end) for clip in read().clips] == [
+        ("a.wav", "7", 1.5),
+        ("b.wav", "7", 2),
+    ]
 
 
 def test_a_damaged_workbook(make, read):
