@@ -72,7 +72,7 @@ def marked_labels(table: Table, columns: Collection[int]) -> tuple[list[tuple[st
             )
         marks.append(map(meanings.__getitem__, cells))
     shared: dict[tuple[str, ...], tuple[str, ...]] = {}
-    labels = (tuple(dict.fromkeys(compress(names, row))) for row in zip(*marks, strict=True))
+    labels = (tuple(sorted(set(compress(names, row)))) for row in zip(*marks, strict=True))
     return [shared.setdefault(one, one) for one in labels], names
 
 

@@ -23,7 +23,7 @@ def test_opensoundscape(table):
         "file,start_time,end_time,WOTH,EATO,Owl\na.wav,0.0,2.0,1.0,1.0,0.0\na.wav,2.0,4.0,0.0,0.0,0.0"
     )
     assert [(clip.start, clip.end, clip.labels) for clip in catalog.clips] == [
-        (0, 2, ("WOTH", "EATO")),
+        (0, 2, ("EATO", "WOTH")),
         (2, 4, ()),
     ]
     assert (catalog.label_kind, catalog.classes) == ("multi", ("EATO", "Owl", "WOTH"))

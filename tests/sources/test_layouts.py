@@ -96,7 +96,8 @@ def test_a_bird_that_is_only_a_secondary_label_is_no_class(tmp_path, read):
 def test_common_voice(make, read):
     header = "client_id\tpath\tsentence\tup_votes\tdown_votes\tage\tgender\n"
     rows = {
-        "train": 'ann\t1.mp3\t"Go on\t2\t0\ttwenties\t\nann\t2.mp3\tStay"\t2\t0\tfifties\t\ncy\t3.mp3\tNo.\t2\t0\t\t\n',
+        "train": 'ann\t1.mp3\t"Go on\t2\t0\ttwenties\t\nann\t2.mp3\tStay"\t2\t0\tfifties\t\n'
+        "cy\t3.mp3\tNo.\t2\t0\t\t\n",
         "dev": "bob\t4.mp3\tYes.\t2\t0\tfifties\t\n",
         "test": "di\t5.mp3\tYes.\t2\t0\ttwenties\t\n",
         "other": "ed\t6.mp3\tYes.\t0\t0\tteens\t\n",
@@ -122,13 +123,13 @@ def test_common_voice(make, read):
 
 def test_audioset_downloads_by_any_name(make, read, tmp_path):
     videos = ["--PJHxphWEs", "YbcdefghijK", "abcde_12345", "whole-video", "not-fetched"]
-    make(text={
-        "eval_segments.csv": "# Segments csv created Sun Mar  5 10:54:25 2017\n"
+    segments = (
+        "# Segments csv created Sun Mar  5 10:54:25 2017\n"
         "# num_ytids=5, num_segs=5, num_unique_labels=2, num_positive_labels=10\n"
         "# YTID, start_seconds, end_seconds, positive_labels\n"
-        + "".join(f'{video}, 1.000, 1.250, "/m/09x0r,/t/dd00088"\n' for video in videos),
-        "class_labels_indices.csv": 'index,mid,display_name\n0,/m/09x0r,"Speech"\n1,/t/dd00088,"Gush, loud"\n',
-    })  # fmt: skip
+    ) + "".join(f'{video}, 1.000, 1.250, "/m/09x0r,/t/dd00088"\n' for video in videos)
+    names = 'index,mid,display_name\n0,/m/09x0r,"Speech"\n1,/t/dd00088,"Gush, loud"\n'
+    make(text={"eval_segments.csv": segments, "class_labels_indices.csv": names})
     for name in ("Y--PJHxphWEs_1.000_1.250", "YbcdefghijK", "abcde_12345_1000_1250", "whole-video"):
         miniatures.write_clip(tmp_path / f"wav/{name}.wav", 2 if name == "whole-video" else 0.25)
     catalog = read()

@@ -106,7 +106,7 @@ def test_each_selection_comes_from_its_own_folder(make, read, tmp_path, top):
 def test_two_recordings_are_never_one_file(make, read):
     text = BIRDNET + birdnet_row(0, "Wren", "/x/a/rec.wav", 0) + birdnet_row(9, "Jay", "/x/b/rec.wav", 0)
     make("rec.wav", text={"rec.txt": text})
-    with pytest.raises(DataError, match="could both be rec.wav"):
+    with pytest.raises(DataError, match=r"could both be rec\.wav"):
         read()
 
 
@@ -131,7 +131,8 @@ def test_a_bare_name_means_the_recording_beside_the_table(make, read):
         ),
         (
             "results.r.csv",
-            "filepath,start,end,scientific_name,common_name,confidence,lat\nrec.wav,3,6,Parus major,Great Tit,0.9,-1",
+            "filepath,start,end,scientific_name,common_name,confidence,lat\n"
+            "rec.wav,3,6,Parus major,Great Tit,0.9,-1",
         ),
         (
             "results.kaleidoscope.csv",
