@@ -152,12 +152,14 @@ def _from_tasks(table: Table) -> tuple[list[_Annotation], list[str]]:
                 answers = defaultdict(list)
                 for result in one.get("result") or ():
                     if result.get("value", {}).keys() & _LABEL_FIELDS:
-                        answers[result["from_name"]].append(result["value"])
+                        answers[normal_name(result["from_name"])].append(result["value"])
                 controls |= dict.fromkeys(answers)
                 who = one.get("completed_by") or ""
                 who = who.get("email") or who.get("id", "") if isinstance(who, dict) else who
                 own = {name: as_cell(_lone_choice(values)) for name, values in answers.items()}
-                annotations.append((_Annotation(row, cells | own, who, bool(one.get("ground_truth"))), own))
+                annotations.append(
+                    (_Annotation(row, cells | own, str(who), bool(one.get("ground_truth"))), own)
+                )
         except (AttributeError, KeyError, TypeError) as error:
             raise DataError(
                 f"{table.place(row)} is not a Label Studio task; export the project again"
@@ -211,7 +213,7 @@ def _label_field(
     roles = {fields[at] for role in ("group", "fold", "split") for at in usual_columns(fields, role)}
     likely = [name for name in usual if name in results] or usual + results or sorted(set(fields) - roles)
     if len(likely) != 1:
-        raise no_column(table.file, likely or fields, "label")
+        raise no_column(table.file, likely or names, "label")
     return likely[0]
 
 

@@ -2,7 +2,7 @@
 
 import re
 
-from augkit.errors import UsageError
+from augkit.errors import DataError, UsageError
 from augkit.sources.class_columns import class_columns, marked_labels
 from augkit.sources.columns import PLURAL_LABELS, find_column, is_none, no_column, path_column, usual_columns
 from augkit.sources.layouts import Layout
@@ -33,7 +33,10 @@ def table_rows(
     if need_labels and len(used) == 1:
         raise no_column(table.file, table.names, "label")
     if is_timed(layout, settings):
-        used |= add_times(rows, table, settings)
+        try:
+            used |= add_times(rows, table, settings)
+        except DataError as error:
+            raise DataError(f"{error}. To take whole files, pass --start-column none") from error
     elif layout.label_kind == "multi":  # strong labels that serve as weak ones
         used |= {*usual_columns(table.names, "start"), *usual_columns(table.names, "end")}
 

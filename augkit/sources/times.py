@@ -13,7 +13,6 @@ from augkit.tables.table import Table
 from augkit.tables.words import name_key
 
 _SECONDS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "min": 60.0, "samples": 1.0}
-_WHOLE_FILES = "To take whole files, pass --start-column none"
 
 
 def add_times(rows: Rows, table: Table, settings: SourceSettings) -> set[int]:
@@ -86,12 +85,9 @@ def _seconds(table: Table, column: int) -> list[float]:
     if unit == "frames":
         raise DataError(
             f"{table.file}: column {table.names[column]!r} counts frames, whose length is not known; give "
-            f"seconds or, if they are samples, rename the columns start_sample and end_sample. {_WHOLE_FILES}"
+            "seconds or, if they are samples, rename the columns start_sample and end_sample"
         )
-    try:
-        values = numbers(table, column, blank=True, unit=unit)
-    except DataError as error:
-        raise DataError(f"{error}. {_WHOLE_FILES}") from error
+    values = numbers(table, column, blank=True, unit=unit)
     if unit == "samples" and (given := usual_columns(table.names, "rate")):
         rates = numbers(table, given[0])
         if min(rates) <= 0:
