@@ -14,7 +14,7 @@ LANDMARK = np.dtype([("signature", np.uint64), ("holder", np.int32), ("place", n
 CANDIDATE = np.dtype([("first", np.int32), ("second", np.int32), ("lag", np.float64), ("score", np.float64)])
 
 #: In each sort that pairs two landmarks, they score this many points less one for each differing bit.
-_TOO_MANY_ERRORS, _LEAST_SCORE = 15, 8
+_TOO_MANY_ERRORS, _LEAST_SCORE = 15, 11
 _MOST_CANDIDATES = 32
 _SORTED_AT_ONCE = 2**23
 

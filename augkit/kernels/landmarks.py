@@ -10,8 +10,6 @@ from augkit.kernels.jit import helper, intrinsic, kernel
 
 #: Places are counted in this many parts of a sketch's step.
 SUBSTEPS = 8
-#: A landmark is the highest peak within this many steps.
-_PEAK_REACH = 3
 _NARROW_BANDS, _SHORT_STEPS = 6, 128
 
 
@@ -67,7 +65,7 @@ def find_landmarks(sketches: np.ndarray, lengths: np.ndarray, detail_bands: int,
     a codec or a lower level leaves little of the others.
     """
     bands, narrow = sketches.shape[1], min(_NARROW_BANDS, detail_bands)
-    loudness, work = np.empty(bands, np.float32), np.empty((2, sketches.shape[2]), np.float32)
+    loudness, work = np.empty(bands, np.float32), np.empty((3, sketches.shape[2]), np.float32)
     count = 0
     for row in range(len(sketches)):
         sketch, steps = sketches[row], lengths[row]
@@ -93,47 +91,50 @@ def find_landmarks(sketches: np.ndarray, lengths: np.ndarray, detail_bands: int,
 def _add_landmarks(
     sketch: np.ndarray, steps: int, row: int, work: np.ndarray, out: np.ndarray, count: int
 ) -> int:
-    bands, total, bends = len(sketch), work[0], work[1]
-    times = -(-64 // max(bands - 1, 1))
+    total, bends, peaks = work[0], work[1], work[2]
+    times = -(-64 // max(len(sketch) - 1, 1))
     for step in range(steps):
         total[step] = bends[step] = 0
-    for band in range(bands):
+    for band in range(len(sketch)):
         line = sketch[band]
         for step in range(steps):
             total[step] += line[step]
-    for step in range(2, steps - 2):
-        bends[step] = F(2) * total[step] - total[step - 2] - total[step + 2]
+    for step in range(steps - 4):
+        bends[step + 2] = F(2) * total[step + 2] - total[step] - total[step + 4]
+    # A short row has few peaks, so its valleys count too.
+    deep = F(-0.5) if steps < _SHORT_STEPS else F(-np.inf)
+    for step in range(steps - 6):
+        a, b, c, bend = bends[step], bends[step + 1], bends[step + 2], bends[step + 3]
+        d, e, f = bends[step + 4], bends[step + 5], bends[step + 6]
+        peak = (bend > max(a, b, c, F(0.5))) & (bend >= max(d, e, f))
+        peaks[step + 3] = peak | ((bend < min(a, b, c, deep)) & (bend <= min(d, e, f)))
     for step in range(times + 1, steps - times - 1):
-        # A short row has few peaks, so its valleys count too.
-        sign = F(-1) if bends[step] < 0 and steps < _SHORT_STEPS else F(1)
-        height, highest = sign * bends[step], sign * bends[step] > 0.5
-        for distance in range(1, _PEAK_REACH + 1):
-            highest &= (height > sign * bends[step - distance]) & (height >= sign * bends[step + distance])
-        if highest:
+        if peaks[step]:
             before, after = bends[step - 1], bends[step + 1]
             place = step + F(0.5) * (before - after) / (before - F(2) * bends[step] + after)
             out[count, 0], out[count, 1] = row, int(place * SUBSTEPS + 0.5)
-            out[count, 2], clear = _signature(sketch, place, times)
+            out[count, 2], clear = _signature(sketch, place, times, total)
             count += clear >= 16
     return count
 
 
-@helper(forceinline=True)
-def _signature(sketch: np.ndarray, place: float, times: int) -> tuple[Any, int]:
+@helper(forceinline=True, fastmath={"contract"})
+def _signature(sketch: np.ndarray, place: float, times: int, below: np.ndarray) -> tuple[Any, int]:
     """64 bits that say whether a band rises more than the one below it, and how many of them are clear."""
-    first = int(place)
-    share, signature, clear = F(place - first), 0, 0
-    for time in range(times):
-        early, below = np.uint64(first - times + 2 * time), F(0)
-        one, two, three = early + np.uint64(1), early + np.uint64(2), early + np.uint64(3)
-        for band in range(len(sketch)):
-            rise = (sketch[band, two] - sketch[band, early]) * (F(1) - share)
-            rise += (sketch[band, three] - sketch[band, one]) * share
-            bit = (band - 1) * times + time
-            if band and bit < 64:
-                signature |= np.int64(rise > below) << bit
-                clear += abs(rise - below) > F(0.1)
-            below = rise
+    first, one, two = np.uint64(int(place) - times), np.uint64(1), np.uint64(2)
+    share, signature, clear, bit = F(place - int(place)), 0, 0, -times
+    for band in range(len(sketch)):
+        at = first
+        earlier = sketch[band, at] + (sketch[band, at + one] - sketch[band, at]) * share
+        for time in range(min(times, 64 - bit)):
+            at += two
+            level = sketch[band, at] + (sketch[band, at + one] - sketch[band, at]) * share
+            rise, earlier = level - earlier, level
+            if band:
+                signature |= np.int64(rise > below[time]) << (bit + time)
+                clear += abs(rise - below[time]) > F(0.1)
+            below[time] = rise
+        bit += times
     return signature, clear
 
 

@@ -28,7 +28,7 @@ def _sound(rng, seconds, rate):
 
 
 def _clips(inputs, count):
-    """Five-second WAV files in ten class folders: the quickest job, and so the largest share for the search."""
+    """Five-second WAV files in ten class folders: the quickest job, so the search has its largest share."""
     folder = inputs.scratch / f"copies-clips-{count}"
     if not (folder / ".done").exists():
         rng, samples = np.random.default_rng(0), np.empty(0)
@@ -41,7 +41,7 @@ def _clips(inputs, count):
 
 
 def _set(inputs, count):
-    """A set of `count` clips, each a group of its own. They are segments of a few files, to spare the disk."""
+    """A set of `count` clips, each a group of its own. They are segments, to spare the disk."""
     out = inputs.scratch / f"copies-set-{count}"
     if not (out / "manifest.json").exists():
         rng, lines = np.random.default_rng(1), ["path,start,end,label,group"]
