@@ -5,7 +5,7 @@ from itertools import repeat
 
 from augkit.errors import DataError, some
 from augkit.sources.catalog import Catalog, Clip
-from augkit.sources.classes import find_classes, require_shared_classes
+from augkit.sources.classes import find_classes, require_shared_classes, unify_labels
 from augkit.sources.exports import NEW_FILES_DOUBT, add_lineage, keep_with_parents
 from augkit.sources.groups import find_groups
 from augkit.sources.pattern import pattern_columns
@@ -23,6 +23,7 @@ def assemble(reading: Reading, settings: SourceSettings, *, labelled: bool) -> C
     add_lineage(reading)
     if settings.pattern:
         _apply_pattern(reading, settings.pattern)
+    unify_labels(reading)
     kind = settings.label_kind or reading.label_kind
     kind = kind or ("multi" if any(len(labels) > 1 for labels in set(reading.rows.labels)) else "class")
     if kind == "events" and not reading.rows.starts:

@@ -234,3 +234,13 @@ def test_a_class_for_every_clip_is_questioned(make, read):
     with pytest.raises(DataError, match=r"10 of the 12 clips.*--label-kind class"):
         read()
     assert len(read(label_kind="class").classes) == 11
+
+
+def test_a_class_that_is_spelt_in_two_ways_is_one(make, read):
+    make(
+        "train/dog/a.wav", "train/dog/b.wav", "test/Dog/c.wav", "test/DOG/", "train/1/d.wav", "test/1.0/e.wav"
+    )
+    make("train/Am/f.wav", "test/AM/g.wav")
+    catalog = read()
+    assert catalog.classes == ("1", "AM", "Am", "dog")
+    assert "dog and Dog and DOG" in catalog.notices[0] and "AM and Am" in catalog.notices[1]

@@ -2,7 +2,7 @@ import pytest
 
 import augkit
 from augkit import DataError
-from tests.sets import class_folders, manifest_of, stored_rows
+from tests.sets import class_folders, stored_rows
 
 
 @pytest.mark.parametrize(
@@ -30,14 +30,6 @@ def test_speech_commands_lists_hold_clips_out(tmp_path):
     assert set(stored_rows(tmp_path / "out", "test")) == {"no/0.wav", "yes/0.wav"}
     assert set(stored_rows(tmp_path / "out", "val")) == {"yes/1.wav"}
     assert len(stored_rows(tmp_path / "out")) == 5
-
-
-def test_labels_that_a_spreadsheet_spoilt_are_named(tmp_path):
-    class_folders(tmp_path, a=3)
-    (tmp_path / "clips.csv").write_text("path,label\na/0.wav,1\na/1.wav,1.0\n")
-    augkit.extract(tmp_path / "clips.csv", tmp_path / "out")
-    notices = " ".join(manifest_of(tmp_path / "out")["notices"])
-    assert "1 and 1.0" in notices
 
 
 def placed(catalog):
