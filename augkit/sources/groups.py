@@ -49,7 +49,7 @@ def find_groups(reading: Reading, settings: SourceSettings, *, whole_files: bool
         if any(cells) or given:
             return Groups(_for_whole_files(cells, rows), origin if any(cells) else "")
     ungrouped = [""] * len(rows.paths)
-    if is_none(given):
+    if is_none(given) or not rows.paths:
         return Groups(ungrouped)
 
     plain = _plain_columns(rows)
@@ -85,7 +85,7 @@ def _may_group(name: str, names: re.Pattern, rows: Rows) -> bool:
     """Whether a column has such a name, joins some files, and is not just another name for the label."""
     if not names.fullmatch(name_key(name)):
         return False
-    cells = rows.columns[name]
+    cells = one_spelling(rows.columns[name])
     files = {(cell, path) for cell, path in zip(cells, rows.paths, strict=True) if cell}
     if not 1 < len({cell for cell, _ in files}) < len(files):
         return False

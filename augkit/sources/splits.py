@@ -37,6 +37,7 @@ def add_splits(reading: Reading, settings: SourceSettings) -> None:
     asks_for_folds = settings.fold_column or pattern_gives(settings.pattern, "fold")
     if asks_for_splits or not rows.splits:
         cells = take_column(reading, "split", settings.split_column)
+        cells = cells if any(cells or ()) else None
         if cells is None and not is_none(settings.split_column):
             cells = _in_a_column(rows) or _in_flags(rows) or _in_folders(rows) or _in_file_names(rows)
         rows.splits = _read_splits(cells, rows.place) if cells else [_TRAIN] * len(rows.paths)

@@ -16,7 +16,10 @@ def normal_name(text: str) -> str:
 def one_spelling(cells: list[str]) -> list[str]:
     """Cells that differ only in case or in how a number is written, spelt alike: Ann and ann, 07 and 7.0."""
     names = {cell: normal_name(cell) for cell in set(cells)}
-    keys = {name: _WHOLE.sub(r"\1", name.casefold()) for name in names.values()}
+    keys = {
+        name: _WHOLE.sub(r"\1", unicodedata.normalize("NFKC", name).casefold().rstrip("."))
+        for name in names.values()
+    }
     first = {keys[name]: name for name in sorted(keys, reverse=True)}
     spelt = {cell: first[keys[name]] for cell, name in names.items()}
     return list(map(spelt.__getitem__, cells))

@@ -124,6 +124,13 @@ def test_an_odd_cell_never_cancels_a_split(make, read, column, cells):
         read()
 
 
+def test_blank_columns(make, read):
+    make("a.wav", text={"split.csv": "path,label,split\na.wav,x,", "label.csv": "path,label\na.wav,"})
+    assert placed(read("split.csv")) == {"a.wav": "x train"}
+    with pytest.raises(DataError, match="the label is blank"):
+        read("label.csv")
+
+
 def test_two_columns_of_splits_are_rivals(make, read):
     make("a.wav", "b.wav", text={"t.csv": "path,label,old,new\na.wav,x,train,test\nb.wav,x,test,train"})
     with pytest.raises(DataError, match="old, new; pass --split-column"):
