@@ -68,13 +68,23 @@ def assert_same_rows(first, second):
         assert len(stored_rows(first, split)) == len(stored_rows(second, split))
 
 
-def assert_among(some, more):
+def assert_among(some, more, tolerance=0):
     for name, row in some.items():
         assert (row["class"], row["parents"]) == (more[name]["class"], more[name]["parents"])
-        np.testing.assert_array_equal(row["features"], more[name]["features"])
+        np.testing.assert_allclose(row["features"], more[name]["features"], rtol=0, atol=tolerance)
 
 
 def snapshot(folder):
     """Each file's size and time, to show that nothing was written."""
     files = (file for file in Path(folder).rglob("*") if file.is_file() and file.suffix != ".lock")
     return {file: (file.stat().st_size, file.stat().st_mtime_ns) for file in files}
+
+
+class Decoded:
+    """Passed as a job's `progress`, it counts the rows that the job decodes."""
+
+    rows = 0
+
+    def __call__(self, stage, done, total):
+        if stage == "Decoding":
+            self.rows = total

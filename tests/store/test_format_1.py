@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import augkit
-from tests.sets import manifest_of, new_rows, stored_rows
-from tests.store.format_1.make import SETS
+from tests.sets import assert_among, manifest_of, new_rows, stored_rows
+from tests.store.format_1.make import FEATURES, SETS, write_sources
 
 FOLDER = Path(__file__).parent / "format_1"
 every_set = pytest.mark.parametrize("kind", SETS)
@@ -50,3 +50,11 @@ def test_it_serves_as_a_source(kind, tmp_path):
             original = before[row["parents"][0] if row["parents"] else name]
             np.testing.assert_array_equal(row["features"], original["features"])
             assert row["class"] == original["class"]
+
+
+def test_the_same_command_still_gives_the_same_rows(tmp_path):
+    _, source, options = SETS["multi"]
+    augkit.balance(write_sources(tmp_path) / source, tmp_path / "out", **FEATURES, **options)
+    for split in ("train", "val"):
+        assert stored_rows(tmp_path / "out", split).keys() == stored_rows(FOLDER / "multi", split).keys()
+        assert_among(stored_rows(FOLDER / "multi", split), stored_rows(tmp_path / "out", split), tolerance=1e-3)
