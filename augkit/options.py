@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import MISSING, Field, dataclass, field, fields
 from numbers import Integral, Real
@@ -64,6 +65,14 @@ def given_for(values: Mapping[str, Any], *groups: type) -> dict[str, Any]:
 def types_of(declared: Field) -> tuple[Any, ...]:
     """The types that an option takes, in the order that text is tried as them."""
     return get_args(declared.type) if isinstance(declared.type, UnionType) else (declared.type,)
+
+
+def spell_value(value: Any) -> str:
+    """An option's value as it is typed in a policy."""
+    if isinstance(value, str):
+        quote = "'" if '"' in value else '"'
+        return quote + value + quote if re.search(r"[,+|()]", value) else value
+    return str(value).lower().removesuffix(".0")
 
 
 def _checked(place: str, value: Any, declared: Field) -> Any:

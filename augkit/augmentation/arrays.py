@@ -1,16 +1,17 @@
-"""The methods as functions on arrays."""
+"""Policies and methods as functions on spectrograms."""
 
 from collections.abc import Iterable, Set
 from functools import lru_cache
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from augkit.augmentation.chain import Chain, parse_method
 from augkit.augmentation.method import EXPONENTS, Batch, Layout, Scale
 from augkit.augmentation.operands import as_real, finish, require_spectrograms, workspace
-from augkit.augmentation.spec import build_method
+from augkit.augmentation.policy import Policy, Step, as_policy
+from augkit.augmentation.randomness import Randomness
+from augkit.augmentation.render import Source, render
 from augkit.errors import UsageError, unknown_name
 from augkit.frontend.mel import band_centres
 from augkit.frontend.settings import FeatureSettings
@@ -27,16 +28,20 @@ def augment(
     partner: ArrayLike | None = None,
     valid_frames: ArrayLike | None = None,
     out: np.ndarray | None = None,
-    **features: Any,
+    sample_rate: int | None = None,
+    hop_length: int | None = None,
+    fmin: float | None = None,
+    fmax: float | None = None,
+    **misnamed: Any,
 ) -> np.ndarray:
-    """Apply any spectrogram method, or a chain of them.
+    """Apply a policy of spectrogram methods.
 
     Parameters
     ----------
     x : (mels, frames), (batch, channels, mels, frames), or three axes with `batch` given
         Never modified, unless it is also `out`.
     method
-        As on the command line, such as "room" or "rayleigh:sigma=2+specaugment"; or a `Method`.
+        As on the command line, such as "auto" or "(rayleigh|room)+specaugment:p=0.5"; or as objects.
     scale : {"db", "power", "magnitude"}
         What the values are.
     rng
@@ -49,8 +54,8 @@ def augment(
         Frames before the padding. By default, trailing frames at -100 dB (or linear 0) are padding.
     out
         An array like `x` to fill.
-    **features
-        `sample_rate`, `hop_length`, `fmin` and `fmax` of the features, for methods set in Hz and seconds.
+    sample_rate, hop_length, fmin, fmax
+        Of the features, for methods set in Hz and seconds.
 
     Returns
     -------
@@ -61,22 +66,24 @@ def augment(
     >>> augment(np.zeros((40, 101)), "rayleigh+specaugment", scale="db", rng=0).shape
     (40, 101)
     """
-    if features:
-        check_keywords(features, _CALL_KEYWORDS, "rng")
-    steps = method
-    if type(steps) is not Chain:
-        steps = (type(method) is str and _built_in_chain(method)) or parse_method(method)
+    if misnamed:
+        check_keywords(misnamed, _CALL_KEYWORDS, "rng")
+    steps = runnable(method, "spectrogram", partner is not None)
     steps.require_spectrogram("augment")
     values = as_real(x, "x")
     shape = batch_shape(values.shape, batch)
-    layout = layout_of(scale, shape[2], **features)
+    layout = layout_of(scale, shape[2], sample_rate=sample_rate, hop_length=hop_length, fmin=fmin, fmax=fmax)
     parents = as_batch(values.reshape(shape), layout, valid_frames)
     second = _partner(steps, partner, values) if steps.partners or partner is not None else None
-    partners = [] if second is None else [as_batch(second.reshape(shape), layout)] * len(steps.partners)
-    result = workspace(values, out, steps.in_place, second)
-    random = np.random.default_rng(rng).random
+    # Only the first step reads the input, and `render` copies it if that step cannot work in place.
+    result = workspace(values, out, True, second)
     if values.size:
-        steps.run(parents, partners, lambda *size: random((shape[0], *size)), result.reshape(shape))
+        rows = np.arange(shape[0])[:, None].repeat(1 + len(steps.partners), axis=1)
+        # The first call loads the parents, and each later one the partners.
+        batches = iter([parents])
+        others = parents if second is None else as_batch(second.reshape(shape), layout)
+        target = parents.values if result is values else result.reshape(shape)
+        render(steps, Source(lambda _: next(batches, others)), rows, Randomness.shared(rng, shape[0]), target)
     return finish(result, out)
 
 
@@ -110,22 +117,38 @@ _SEED_KEYWORDS = frozenset({"rng", "seed", "random_state"})
 
 def _call(name: str, x: ArrayLike, scale: Scale, rng: Any, keywords: dict[str, Any]) -> np.ndarray:
     if _CALL_KEYWORDS.issuperset(keywords):
-        return augment(x, _built_in_chain(name), scale=scale, rng=rng, **keywords)
+        return augment(x, name, scale=scale, rng=rng, **keywords)
     # A misnamed seed goes on to `augment`, which names the right keyword.
     options = {key: keywords.pop(key) for key in keywords.keys() - _CALL_KEYWORDS - _SEED_KEYWORDS}
     return augment(x, _built(name, **options), scale=scale, rng=rng, **keywords)
 
 
 @lru_cache(maxsize=256, typed=True)
-def _built(name: str, /, **options: Any) -> Chain:
-    return Chain((build_method(name, options),))
+def _built(name: str, /, **options: Any) -> Policy:
+    return Step(name, **options)
+
+
+def runnable(method: Any, output: Literal["spectrogram", "waveform"], partners: bool = False) -> Policy:
+    """The policy that `method` names, with `auto` as it is where no labels can check it."""
+    return (type(method) is str and _built_in(method, output, partners)) or _runnable(
+        method, output, partners
+    )
+
+
+def _runnable(method: Any, output: Literal["spectrogram", "waveform"], partners: bool) -> Policy:
+    policy = as_policy(method)
+    if not policy.has_auto:
+        return policy
+    from augkit.augmentation.auto.choice import choose  # It imports many methods.
+
+    return policy.with_auto(as_policy(choose(output=output, partners=partners).text))
 
 
 @lru_cache(maxsize=256)
-def _built_in_chain(text: str) -> Chain | None:
+def _built_in(text: str, output: Literal["spectrogram", "waveform"], partners: bool) -> Policy | None:
     """None where the text names a user's method, which may yet be registered anew."""
-    steps = parse_method(text)
-    return steps if all(type(step).__module__.startswith("augkit.") for step in steps.steps) else None
+    policy = _runnable(text, output, partners)
+    return policy if all(type(step).__module__.startswith("augkit.") for step in policy.steps) else None
 
 
 def check_keywords(given: Iterable[str], known: Set[str], seed: str) -> None:
@@ -188,7 +211,7 @@ def as_batch(values: np.ndarray, layout: Layout, valid_frames: ArrayLike | None 
     return Batch(values, np.resize(valid, len(values)).astype(np.int64), layout)
 
 
-def _partner(steps: Chain, partner: ArrayLike | None, values: np.ndarray) -> np.ndarray:
+def _partner(steps: Policy, partner: ArrayLike | None, values: np.ndarray) -> np.ndarray:
     if partner is None:
         raise UsageError(f"{steps.name} takes a second parent; pass partner=, an array like x")
     if not steps.partners:

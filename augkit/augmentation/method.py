@@ -1,6 +1,6 @@
 """What a method is: frozen settings, a `draw` that returns small values, and a pure `apply`."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Literal, NamedTuple, Self
@@ -53,6 +53,8 @@ class Batch(NamedTuple):
     layout: Layout
     #: One partner for each example, if the method takes them.
     partner: "Batch | None" = None
+    #: (examples,) bool, for a method that `skips`: the examples to change. None means all.
+    chosen: np.ndarray | None = None
 
     @property
     def level_planes(self) -> int:
@@ -112,6 +114,10 @@ class SpectrogramMethod(Method):
     partner: ClassVar[Literal["same-class", "any-class"] | None] = None
     #: Whether `apply` is right when `out` is `batch.values` itself.
     in_place: ClassVar[bool] = False
+    #: Whether `apply`, in place, passes over examples that `batch.chosen` leaves out. That saves two copies.
+    skips: ClassVar[bool] = False
+    #: Whether it has a `filter`, and so also works on audio.
+    filters_audio: ClassVar[bool] = False
 
     def draw(self, uniform: Uniform, batch: Batch) -> Draws:
         """Arrays whose first axis is the example. They may depend on shapes and lengths, not on values."""
@@ -119,6 +125,10 @@ class SpectrogramMethod(Method):
 
     def apply(self, batch: Batch, draws: Draws, out: np.ndarray) -> None:
         """Fill `out`, which is like `batch.values`. Padding and digital silence stay at the floor."""
+        raise NotImplementedError
+
+    def filter(self, sound: Sound, drawn: Draws, band_hz: tuple[float, ...]) -> np.ndarray:
+        """The samples whose spectrogram is nearly what `apply` gives. `drawn` holds one example's draws."""
         raise NotImplementedError
 
     def valid_after(self, batch: Batch, draws: Draws) -> np.ndarray:
@@ -137,6 +147,8 @@ class WaveformMethod(Method):
     """Works on decoded audio, a sound at a time. The result is cut or padded to the window."""
 
     domain: ClassVar = "waveform"
+    #: Neighbouring steps that fuse are drawn on the same sound, and then applied by one `apply_together`.
+    fuses: ClassVar[bool] = False
 
     def check_sound(self, channels: int, spatial: str | None) -> None:
         """Raise `UsageError` before a job starts, if the method cannot work on such audio."""
@@ -147,6 +159,11 @@ class WaveformMethod(Method):
 
     def apply(self, sound: Sound, drawn: Draws) -> np.ndarray:
         """New float32 samples with the same channels, of any length."""
+        raise NotImplementedError
+
+    @staticmethod
+    def apply_together(steps: Sequence[tuple[Any, Draws]], sound: Sound) -> np.ndarray:
+        """What `apply` gives for each (method, drawn) in turn, in one pass."""
         raise NotImplementedError
 
     def move_events(self, events: np.ndarray, drawn: Draws, sound: Sound) -> np.ndarray:

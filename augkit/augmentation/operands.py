@@ -6,7 +6,6 @@ from numpy.typing import ArrayLike
 from augkit.errors import UsageError
 from augkit.kernels.lanes import LANES
 from augkit.kernels.transpose import transpose_planes
-from augkit.recycling import recycled
 
 _KERNEL_TYPES = (np.dtype(np.float32), np.dtype(np.float64))
 
@@ -21,7 +20,7 @@ def as_real(array: ArrayLike, name: str) -> np.ndarray:
             "at their ends with -100 dB (or 0 on a linear scale), or the waveforms with zeros"
         ) from None
     if values.dtype in _KERNEL_TYPES:
-        return values if values.flags.c_contiguous else _copy(values, recycled(values.shape, values.dtype))
+        return values if values.flags.c_contiguous else _copy(values, np.empty(values.shape, values.dtype))
     if values.dtype.kind not in "fiub":
         remedy = "pass np.abs of it with scale='magnitude'" if values.dtype.kind == "c" else "convert it"
         raise UsageError(f"{name} has dtype {values.dtype}, but it must hold real numbers; {remedy}")
@@ -60,7 +59,7 @@ def workspace(
 ) -> np.ndarray:
     """Where a kernel may write its result: `out` itself when that is safe."""
     if out is None:
-        return recycled(values.shape, values.dtype)
+        return np.empty(values.shape, values.dtype)
     if not isinstance(out, np.ndarray) or out.shape != values.shape or out.dtype.kind != "f":
         found = f"{out.dtype} shaped {out.shape}" if isinstance(out, np.ndarray) else type(out).__name__
         raise UsageError(
@@ -72,7 +71,7 @@ def workspace(
     overlaps = np.may_share_memory(out, values) and not (in_place and out is values)
     if usable and not overlaps and (partner is None or not np.may_share_memory(out, partner)):
         return out
-    return recycled(values.shape, values.dtype)
+    return np.empty(values.shape, values.dtype)
 
 
 def finish(result: np.ndarray, out: np.ndarray | None) -> np.ndarray:

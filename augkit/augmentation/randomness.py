@@ -1,7 +1,8 @@
 """Random values that depend on names alone, never on the order of work or on numpy's version."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from xxhash import xxh3_64_intdigest
@@ -9,6 +10,7 @@ from xxhash import xxh3_64_intdigest
 from augkit.augmentation.method import Uniform
 
 _STEP = np.uint64(0x9E3779B97F4A7C15)
+_CHOICES = np.uint64(0x9E3779B97F4A7C15 * 2**40 % 2**64)
 
 
 def key_of(*names: object) -> np.uint64:
@@ -31,12 +33,43 @@ def subkeys(keys: np.ndarray | np.uint64, numbers: np.ndarray | np.uint64 | int)
 
 def keyed_uniform(keys: np.ndarray) -> Uniform:
     """Uniform draws in which each example reads its own stream, whatever batch it is in."""
-    used = 0
+    from augkit.kernels.streams import fill_uniform  # Planning needs keys, but not numba.
+
+    used, keys = 0, np.ascontiguousarray(keys)
 
     def uniform(*shape: int) -> np.ndarray:
         nonlocal used
-        first, used = used, used + math.prod(shape)
-        bits = subkeys(keys[:, None], np.arange(first, used)) >> np.uint64(11)
-        return (bits * 2.0**-53).reshape(len(keys), *shape)
+        values = np.empty((len(keys), math.prod(shape)))
+        fill_uniform(keys, used, values)
+        used += values.shape[1]
+        return values.reshape(len(keys), *shape)
 
     return uniform
+
+
+class Randomness(NamedTuple):
+    """Where a batch's draws come from. Each use reads on, so it serves one `render`."""
+
+    #: For the choice of steps, for spectrogram methods, and for each example's waveform methods.
+    choices: Uniform
+    uniform: Uniform
+    generator: Callable[[int], np.random.Generator]
+    #: Each example's `Sound.turn`.
+    turns: np.ndarray | None = None
+
+    @classmethod
+    def keyed(cls, keys: np.ndarray, turns: np.ndarray | None = None) -> Self:
+        """Each example draws from its own key alone."""
+        # Far along the same stream, so that the choice of steps changes no method's draws.
+        choices = keyed_uniform(keys + _CHOICES)
+        return cls(choices, keyed_uniform(keys), lambda example: np.random.default_rng(keys[example]), turns)
+
+    @classmethod
+    def shared(cls, rng: Any, examples: int) -> Self:
+        """All examples draw from whatever `numpy.random.default_rng` makes of `rng`."""
+        generator = np.random.default_rng(rng)
+
+        def uniform(*shape: int) -> np.ndarray:
+            return generator.random((examples, *shape))
+
+        return cls(uniform, uniform, lambda example: generator)

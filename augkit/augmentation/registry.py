@@ -1,10 +1,14 @@
 """Every method by name. Modules load on first use, so that a job imports only what it runs."""
 
 import re
+from collections.abc import Mapping
+from dataclasses import MISSING
 from importlib import import_module
+from typing import Any
 
 from augkit.augmentation.method import Method, SpectrogramMethod, WaveformMethod
 from augkit.errors import UsageError, unknown_name
+from augkit.options import options_of
 
 _BUILT_IN = {
     "rayleigh": "spectrogram.rayleigh:Rayleigh",
@@ -45,7 +49,7 @@ def register_method(method: type[Method]) -> type[Method]:
     if not (isinstance(method, type) and issubclass(method, SpectrogramMethod | WaveformMethod)):
         raise UsageError(f"{method!r} is not a subclass of augkit.SpectrogramMethod or augkit.WaveformMethod")
     name = getattr(method, "name", "")
-    if not re.fullmatch(r"[a-z][a-z0-9-]*", name) or name in (*_BUILT_IN, "original", "mixup"):
+    if not re.fullmatch(r"[a-z][a-z0-9-]*", name) or name in (*_BUILT_IN, "auto", "original", "mixup"):
         raise UsageError(
             f"{method.__name__}.name is {name!r}, but it must be lower-case letters, digits and hyphens, "
             "and not one of augkit's own; choose another name"
@@ -75,5 +79,18 @@ def method_class(name: str) -> type[Method]:
             "use open_dataset(...).batches(128, mixup=0.2) or augkit.mixup"
         )
     if key not in _registered and key not in method_names():
-        raise unknown_name("method", name, method_names())
+        raise unknown_name("method", name, ["auto", *method_names()])
     return _registered[key]
+
+
+def build_method(name: str, options: Mapping[str, Any]) -> Method:
+    """The method `name` with these options, which are checked."""
+    method = method_class(name)
+    declared = {field.name: field for field in options_of(method)}
+    for key in options:
+        if key not in declared:
+            raise unknown_name(f"{method.name} option", key, declared)
+    for key, field in declared.items():
+        if field.default is MISSING and key not in options:
+            raise UsageError(f"{method.name} needs the option {key}; write {method.name}:{key}=...")
+    return method(**options)

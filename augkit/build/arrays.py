@@ -8,10 +8,13 @@ from numpy.typing import ArrayLike
 
 from augkit import limits
 from augkit.augmentation.arrays import FEATURE_KEYWORDS, as_batch, batch_shape, check_keywords, layout_of
-from augkit.augmentation.chain import parse_methods
+from augkit.augmentation.auto.choice import choose
+from augkit.augmentation.auto.sample import Examples
 from augkit.augmentation.method import Batch, Scale
 from augkit.augmentation.operands import as_real
-from augkit.augmentation.randomness import keyed_uniform
+from augkit.augmentation.policy import Policy, as_policies, as_policy
+from augkit.augmentation.randomness import Randomness, keys_of
+from augkit.augmentation.render import Source, render
 from augkit.errors import UsageError
 from augkit.options import names_of
 from augkit.planning.new_rows import child_labels
@@ -27,7 +30,7 @@ def balance_arrays(
     X: ArrayLike,
     y: ArrayLike,
     target: int | str = 4800,
-    method: Any = "rayleigh",
+    method: Any = "auto",
     *,
     scale: Scale,
     seed: int = 0,
@@ -35,8 +38,13 @@ def balance_arrays(
     cap: int | None = None,
     max_reuse: int | None = None,
     augment_all: bool = False,
+    groups: ArrayLike | None = None,
     valid_frames: ArrayLike | None = None,
-    **features: Any,
+    sample_rate: int | None = None,
+    hop_length: int | None = None,
+    fmin: float | None = None,
+    fmax: float | None = None,
+    **misnamed: Any,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Top classes up with the planner and methods of `augkit balance`. Pass training examples only.
 
@@ -46,7 +54,9 @@ def balance_arrays(
     y : (examples,) labels of any type, or (examples, classes) multi-hot
     target, method, seed, threshold, cap, max_reuse, augment_all
         As for `balance`. Methods must work on the spectrogram.
-    scale, valid_frames, **features
+    groups : (examples,)
+        Each example's speaker or recording. `auto` keeps a group whole when it checks its steps.
+    scale, valid_frames, sample_rate, hop_length, fmin, fmax
         As for `augment`.
 
     Returns
@@ -61,24 +71,32 @@ def balance_arrays(
     (8, 40, 50)
     """
     check_keywords(
-        features, FEATURE_KEYWORDS | {*names_of(BalanceSettings), "method", "valid_frames"}, "seed"
+        misnamed, FEATURE_KEYWORDS | {*names_of(BalanceSettings), "method", "groups", "valid_frames"}, "seed"
     )
     growth = BalanceSettings(
         target=target, threshold=threshold, cap=cap, max_reuse=max_reuse, augment_all=augment_all
     )
-    methods, values, y = parse_methods(method), as_real(X, "X"), np.asarray(y)
-    for chain in methods:
-        chain.require_spectrogram("balance_arrays")
+    methods, values, y = as_policies(method), as_real(X, "X"), np.asarray(y)
+    for policy in methods:
+        policy.require_spectrogram("balance_arrays")
     if values.ndim not in (3, 4) or y.ndim not in (1, 2) or len(y) != len(values) or not values.size:
         raise UsageError(
             f"X is shaped {values.shape} and y {y.shape}, but X must be (examples, mels, frames) or "
             "(examples, channels, mels, frames), not empty, with a label or multi-hot row in y for each"
         )
     shape = batch_shape(values.shape, True)
-    real = as_batch(values.reshape(shape), layout_of(scale, shape[2], **features), valid_frames)
+    layout = layout_of(scale, shape[2], sample_rate=sample_rate, hop_length=hop_length, fmin=fmin, fmax=fmax)
+    real = as_batch(values.reshape(shape), layout, valid_frames)
     classes, labels = _labels(y)
     keys = np.arange(len(y), dtype=np.uint64)
     rows, everything = Rows(classes, labels, keys, keys, keys, keys), {"train": np.ones(len(y), bool)}
+
+    def read(own: np.ndarray) -> Batch:
+        return Batch(real.values[own], real.valid[own], real.layout)
+
+    if any(policy.has_auto for policy in methods):
+        chosen = _checked_auto(Examples(read, labels, keys, _groups(groups, keys)), y.shape[1:] > (1,))
+        methods = tuple(policy.with_auto(chosen) for policy in methods)
     plan = make_plan(rows, everything, SplitSettings(seed=seed), growth, methods)
     for notice in plan.notices:
         logging.getLogger("augkit").warning(notice)
@@ -89,14 +107,31 @@ def balance_arrays(
     new = new.take(np.argsort(new.method, kind="stable"))
     children, child_y = result[len(kept) :], y[new.parents[:, 0]]
     edges, step = new.method.searchsorted(np.arange(len(methods) + 1)), max(1, _BLOCK_CELLS // values[0].size)
-    for chain, first, end in zip(methods, edges, edges[1:], strict=False):
-        parents = new.parents[:, : 1 + len(chain.partners)]
+    source = Source(read)
+    for policy, first, end in zip(methods, edges, edges[1:], strict=False):
         for block in (slice(start, min(start + step, end)) for start in range(first, end, step)):
-            batches = [Batch(real.values[own], real.valid[own], real.layout) for own in parents[block].T]
-            chain.run(batches[0], batches[1:], keyed_uniform(new.keys[block]), children[block])
-        if y.shape[1:] > (1,):
-            child_y[first:end] = child_labels(labels, parents[first:end], chain).marks(len(classes))
+            parents = new.parents[block]
+            made = render(policy, source, parents, Randomness.keyed(new.keys[block]), children[block])
+            if y.shape[1:] > (1,):
+                child_y[block] = child_labels(labels, parents, policy, made.record.ran).marks(len(classes))
     return result.reshape(-1, *values.shape[1:]), np.concatenate([y[kept], child_y])
+
+
+def _checked_auto(examples: Examples, multi_label: bool) -> Policy:
+    choice = choose(examples, label_kind="multi" if multi_label else "class")
+    for line in (f"auto is {choice.text}", *choice.reasons):
+        logging.getLogger("augkit").info(line)
+    return as_policy(choice.text)
+
+
+def _groups(groups: ArrayLike | None, keys: np.ndarray) -> np.ndarray:
+    if groups is None:
+        return keys
+    if np.shape(groups) != keys.shape:
+        raise UsageError(
+            f"groups is shaped {np.shape(groups)}, but it needs one for each of {len(keys)} examples"
+        )
+    return keys_of(map(str, np.asarray(groups).tolist()))
 
 
 def _labels(y: np.ndarray) -> tuple[tuple[str, ...], Ragged]:

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from augkit.augmentation.chain import Chain, parse_methods
+from augkit.augmentation.policy import Policy, as_policies
 from augkit.build.settings import DEFAULT_METHOD, OPTIONS_OF, RunSettings
 from augkit.errors import DataError, UsageError, unknown_name
 from augkit.options import Options, names_of, options_of
@@ -26,7 +26,7 @@ class Request:
     command: str
     source: Path
     out: Path
-    methods: tuple[Chain, ...]
+    methods: tuple[Policy, ...]
     #: Only the options that the user gave, so that the rest can come from an existing set.
     options: Mapping[str, Any]
     #: A set whose features and classes the new one is to have.
@@ -103,7 +103,7 @@ def make_request(
     for name, field in declared.items():
         if field.default is MISSING and name not in options:
             raise UsageError(f"{command} needs --{name}; pass it, as in --{name} 2")
-    methods = () if command == "extract" else parse_methods(DEFAULT_METHOD if method is None else method)
+    methods = () if command == "extract" else as_policies(DEFAULT_METHOD if method is None else method)
     paths = place("." if source is None else source, "source"), folder
     request = Request(
         command, *paths, methods, options, None if like is None else place(like, "like"), finished
@@ -154,9 +154,9 @@ def _options_of(manifest: Manifest) -> dict[str, Any]:
     }
 
 
-def _methods_of(out: Path, names: Sequence[str]) -> tuple[Chain, ...] | None:
+def _methods_of(out: Path, names: Sequence[str]) -> tuple[Policy, ...] | None:
     try:
-        return parse_methods(names) if names else None
+        return as_policies(names) if names else None
     except UsageError as error:
         raise UsageError(
             f"{out} was made with {', '.join(names)}; pass that method again ({error})"

@@ -63,7 +63,7 @@ def _described(method: Any) -> dict[str, Any]:
 
 
 def _row(name: str, required: bool, default: Any, choices: tuple[str, ...], help: str) -> tuple[str, str]:
-    from augkit.augmentation.spec import spell_value
+    from augkit.options import spell_value
 
     if required:
         name, help = f"{name}=...", f"{help} [required]"

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from augkit.augmentation.chain import Chain, parse_method
+from augkit.augmentation.policy import Policy, as_policy
 from augkit.errors import UsageError, unknown_name
 from augkit.options import Options, option
 
@@ -18,7 +18,7 @@ class Variant(NamedTuple):
     """One row of the results."""
 
     #: The methods that share the new rows equally. Without any, no rows are added.
-    chains: tuple[Chain, ...] = ()
+    chains: tuple[Policy, ...] = ()
     #: Alpha of the mixup applied while loading, or 0 for none.
     mixup: float = 0.0
     #: Whether batches draw every class equally often.
@@ -87,7 +87,7 @@ def parse_variant(method: Any) -> Variant:
         return Variant((), alpha, words == ["weighted"])
     if any(re.search(r"(^|\+)\s*mixup\s*($|[:+])", word) for word in words):
         raise UsageError(f"method {method!r}: mixup works on whole batches, so it must come last")
-    return Variant(tuple(map(parse_method, shares)), alpha)
+    return Variant(tuple(map(as_policy, shares)), alpha)
 
 
 def _mixup_alpha(settings: str) -> float:

@@ -12,6 +12,7 @@ from augkit.kernels.planes import blend, fetch, move
 F = np.float32
 # Between float16 and float32 the exponent's bias differs by 112, and the mantissa by 13 bits.
 _REBIAS = F(2.0**112)
+STORED_TYPES = ("float32", "float16", "int16")
 _STRETCH, _FETCH_AHEAD_BYTES = 256, 4096
 
 
@@ -34,6 +35,25 @@ def round_to_half(values: np.ndarray, halves: np.ndarray) -> None:
         half = np.int32((bits >> 16 & 0x8000) | (rounded if rounded >= 0x400 else 0))
         halves[i] = half
         values[i] = _widen(half) if rounded < 0x7C00 else F(np.inf)
+
+
+@kernel(fastmath={"contract"})
+def round_to_integers(values: np.ndarray, steps: float, integers: np.ndarray) -> float:
+    """Round flat float32 `values` in place to multiples of 1 / `steps`, whose counts go in `integers`.
+
+    If any passes full scale, all are turned down to fit. Returns that gain, or NaN if any is not finite.
+    """
+    largest = np.int32(0)
+    for i in range(values.size):
+        largest = max(largest, np.int32(bits_of(values[i]) & 0x7FFFFFFF))
+    peak = float_of(largest)
+    if not peak < np.inf:
+        return np.nan
+    gain = F(1) if peak <= 1 else F((steps - 1) / steps / peak)
+    for i in range(values.size):
+        whole = min(np.rint(values[i] * gain * F(steps)), F(steps - 1))
+        integers[i], values[i] = np.int32(whole), whole * F(1 / steps)
+    return gain
 
 
 @helper(forceinline=True)
@@ -70,8 +90,10 @@ def _pointer(typing_context: Any, address: Any, kind: Any) -> Any:
 
 
 @helper(forceinline=True)
-def _stored(address: int, cell: int, half: bool) -> float:
-    return _widen(_pointer(address, np.uint16)[cell]) if half else _pointer(address, np.float32)[cell]
+def _stored(address: int, cell: int, kind: int) -> float:
+    if kind == 2:
+        return F(_pointer(address, np.int16)[cell]) * F(2.0**-15)
+    return _widen(_pointer(address, np.uint16)[cell]) if kind else _pointer(address, np.float32)[cell]
 
 
 @kernel(_nrt=False)
@@ -79,7 +101,7 @@ def gather_rows(
     addresses: np.ndarray,
     places: np.ndarray,
     weights: np.ndarray,
-    half: bool,
+    kind: int,
     stride: int,
     shift: np.ndarray,
     scale: np.ndarray,
@@ -87,11 +109,12 @@ def gather_rows(
 ) -> None:
     """Fill `places` of (rows, planes, lines, cells) with `(stored - shift[plane]) / scale[plane]`.
 
-    Each row starts at its address in memory, and its lines are `stride` values apart. With `weights`, there
-    is one more address in front, and each row is blended with the one before it, which is still in the cache.
+    `kind` indexes `STORED_TYPES`. Each row starts at its address, and its lines are `stride` values apart.
+    With `weights`, there is one more address in front, and each row is blended with the one before it,
+    which is still in the cache.
     """
     _, planes, lines, cells = out.shape
-    mixed, size = len(weights) > 0, 2 if half else 4
+    mixed, size = len(weights) > 0, 2 if kind else 4
     for row in range(len(places)):
         weight = F(weights[places[row]]) if mixed else F(1)
         for plane in range(planes):
@@ -100,14 +123,14 @@ def gather_rows(
                 offset = (plane * lines + line) * stride * size
                 own, other = addresses[row + mixed] + offset, addresses[row] + offset
                 target = out[places[row], plane, line]
-                if less == 0 and over == 1 and not (half or mixed):
+                if less == 0 and over == 1 and not (kind or mixed):
                     move(target.ctypes.data, own, cells * size)  # A third faster than any loop.
                     continue
                 for first in range(0, cells, _STRETCH):
                     part = target[first : first + _STRETCH]
                     fetch(own + first * size + _FETCH_AHEAD_BYTES, _STRETCH * size)
                     for cell in range(part.size):
-                        value = _stored(own + first * size, cell, half)
+                        value = _stored(own + first * size, cell, kind)
                         if mixed:
-                            value = blend(value, _stored(other + first * size, cell, half), weight)
+                            value = blend(value, _stored(other + first * size, cell, kind), weight)
                         part[cell] = (value - less) / over

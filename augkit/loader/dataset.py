@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from augkit.augmentation.chain import parse_methods
 from augkit.augmentation.mixup import Mixing, draw_mixing, soft_targets
+from augkit.augmentation.policy import as_policies
 from augkit.errors import DataError, UsageError, some, unknown_name
 from augkit.frontend.normalization import Normalization
 from augkit.loader.batching import Epoch
@@ -81,7 +81,7 @@ class Dataset(Examples):
         if augment is not None:
             self._require_training("augment")
             self._augmenter = FreshAugmenter(
-                parse_methods(augment), self._table, layout_of(self.manifest), self.manifest["label_kind"]
+                as_policies(augment), self._table, layout_of(self.manifest), self.manifest["label_kind"]
             )
 
     def __len__(self) -> int:

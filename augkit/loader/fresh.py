@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from augkit.augmentation.chain import Chain
 from augkit.augmentation.method import Batch, Layout
-from augkit.augmentation.randomness import key_of, keyed_uniform, subkeys
+from augkit.augmentation.policy import Policy
+from augkit.augmentation.randomness import Randomness, key_of, subkeys
+from augkit.augmentation.render import Source, render
 from augkit.events import EVENT, cut_events, labels_of
 from augkit.frontend.normalization import Normalization
 from augkit.planning.new_rows import child_labels
 from augkit.ragged import Ragged
-from augkit.recycling import recycled
 from augkit.store.store import FeatureStore
 from augkit.store.table import RowTable
 
@@ -50,7 +50,7 @@ class RowSource(NamedTuple):
 class FreshAugmenter:
     """Applies one of `methods` to each row. A row's result depends on its names alone, not on its batch."""
 
-    def __init__(self, methods: Sequence[Chain], table: RowTable, layout: Layout, label_kind: str) -> None:
+    def __init__(self, methods: Sequence[Policy], table: RowTable, layout: Layout, label_kind: str) -> None:
         for method in methods:
             method.require_spectrogram("the reader")
             method.require_keeping(label_kind)
@@ -83,27 +83,32 @@ class FreshAugmenter:
         )
 
     def _augmented(
-        self, method: Chain, source: RowSource, rows: np.ndarray, first: np.ndarray | None, keys: np.ndarray
+        self, method: Policy, source: RowSource, rows: np.ndarray, first: np.ndarray | None, keys: np.ndarray
     ) -> Loaded:
         partners = [
             self._partners(rows, kind, subkeys(key_of(nth), keys)) for nth, kind in enumerate(method.partners)
         ]
-        loaded = [source.load(own, first) for own in (rows, *partners)]
-        batches = [
-            Batch(part.features, source.valid(own, first), self._layout)
-            for own, part in zip((rows, *partners), loaded, strict=True)
-        ]
-        out = batches[0].values if method.in_place else recycled(batches[0].values.shape)
-        _, record = method.run(batches[0], batches[1:], keyed_uniform(keys), out)
-        if not (events := [part.events for part in loaded if part.events]):
+        parents = np.stack([rows, *partners], 1)
+        everyone, starts = parents.T.ravel(), None if first is None else np.tile(first, parents.shape[1])
+
+        def load(places: np.ndarray) -> Loaded:
+            return source.load(everyone[places], None if starts is None else starts[places])
+
+        def features(places: np.ndarray) -> Batch:
+            valid = source.valid(everyone[places], None if starts is None else starts[places])
+            return Batch(load(places).features, valid, self._layout)
+
+        timed = source.table.events is not None
+        real = Source(features, events=(lambda place: load(np.array([place])).events[0]) if timed else None)  # type: ignore[index]
+        made = render(
+            method, real, np.arange(parents.size).reshape(parents.T.shape).T, Randomness.keyed(keys)
+        )
+        if not timed:
             return Loaded(
-                out, child_labels(source.table.labels, np.stack([rows, *partners], 1), method), None
+                made.values, child_labels(source.table.labels, parents, method, made.record.ran), None
             )
-        moved = [
-            method.move_events(events[0][i], [others[i] for others in events[1:]], record, i)
-            for i in range(len(rows))
-        ]
-        return Loaded(out, Ragged.from_numbers(list(map(labels_of, moved))), Ragged.from_arrays(moved, EVENT))
+        labels = Ragged.from_numbers(list(map(labels_of, made.events)))
+        return Loaded(made.values, labels, Ragged.from_arrays(made.events, EVENT))
 
     def _partners(self, rows: np.ndarray, kind: str, keys: np.ndarray) -> np.ndarray:
         """A random other row, of the same main label or of any."""

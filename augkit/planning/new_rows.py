@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 
 from augkit import limits
-from augkit.augmentation.chain import Chain
-from augkit.augmentation.randomness import key_of, subkeys
+from augkit.augmentation.policy import Policy
+from augkit.augmentation.randomness import Randomness, key_of, subkeys
 from augkit.errors import UsageError, some
 from augkit.notices import Notice
 from augkit.planning.parents import Classes, Picks, Pool
@@ -34,13 +35,19 @@ class NewRows(NamedTuple):
         return NewRows(*(column[rows] for column in self))
 
 
-def child_labels(labels: Ragged, parents: np.ndarray, method: Chain) -> Ragged:
+def heard_parents(parents: np.ndarray, policy: Policy, ran: np.ndarray) -> np.ndarray:
+    """The columns of `parents` that are heard in the child. The first stands in where a step did not run."""
+    columns = [
+        np.where(ran[:, step], parents[:, column], parents[:, 0])
+        for column, (step, kind) in enumerate(zip(policy.partner_steps, policy.partners, strict=True), 1)
+        if kind == "same-class"
+    ]
+    return np.column_stack([parents[:, 0], *columns])
+
+
+def child_labels(labels: Ragged, parents: np.ndarray, policy: Policy, ran: np.ndarray) -> Ragged:
     """The first parent's labels, and those of each partner that is heard in the child."""
-    joined = labels.take(parents[:, 0])
-    for column, kind in enumerate(method.partners, 1):
-        if kind == "same-class":
-            joined = joined.union(labels.take(parents[:, column]))
-    return joined
+    return reduce(Ragged.union, map(labels.take, heard_parents(parents, policy, ran).T))
 
 
 def keep_partners(
@@ -49,7 +56,7 @@ def keep_partners(
     ordinal: np.ndarray,
     parents: np.ndarray,
     classes: Classes,
-    methods: Sequence[Chain],
+    methods: Sequence[Policy],
 ) -> None:
     """Give the rows of `new` that an earlier set had their partners of any class again, where those remain.
 
@@ -72,7 +79,7 @@ def keep_partners(
 class SplitPlanner:
     """Plans one split. `counts` follows the rows of each class as new ones are planned."""
 
-    def __init__(self, split: str, classes: Classes, methods: Sequence[Chain], seed: int, room: int) -> None:
+    def __init__(self, split: str, classes: Classes, methods: Sequence[Policy], seed: int, room: int) -> None:
         self._split, self._classes, self._methods = split, classes, methods
         self._seed, self._room = seed, room
         self._width = 1 + max((len(method.partners) for method in methods), default=0)
@@ -130,9 +137,9 @@ class SplitPlanner:
         classes = self._classes
         parents = np.full((len(method), self._width), -1, np.int32)
         parents[:, 0] = pool.rows_at(picks)
-        for index, chain in enumerate(self._methods):
+        for index, policy in enumerate(self._methods):
             own = np.flatnonzero(method == index)
-            for nth, kind in enumerate(chain.partners):
+            for nth, kind in enumerate(policy.partners):
                 if kind == "any-class":
                     # A stream of its own: the row's key itself feeds the method's draws.
                     draws = subkeys(key_of("partner", nth), keys[own])
@@ -146,7 +153,10 @@ class SplitPlanner:
                     parents[own, nth + 1] = others[(picks.lap[own] + nth) % len(others)]
                 else:
                     parents[own, nth + 1] = pool.partners(Picks(picks.recording[own], picks.lap[own]), nth)
-            children = child_labels(classes.rows.labels, parents[own], chain)
+            children = classes.rows.labels.take(parents[own, 0])
+            if "same-class" in policy.partners:
+                ran = policy.choose(Randomness.keyed(keys[own]).choices, len(own))
+                children = child_labels(classes.rows.labels, parents[own], policy, ran)
             np.add.at(self.counts, children.values, 1)
         if (parents[:, 1:] == parents[:, :1]).any():
             self._lonely.append(classes.rows.classes[label] if label >= 0 else "no class")

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from augkit import limits
-from augkit.augmentation.chain import Chain
+from augkit.augmentation.policy import Policy
 from augkit.errors import counted, some
 from augkit.notices import Notice, Topic, topic_of
 from augkit.planning.new_rows import NewRows, SplitPlanner, keep_partners
@@ -39,7 +39,7 @@ def make_plan(
     given: Splits,
     splitting: SplitSettings,
     growth: NewRowSettings,
-    methods: Sequence[Chain],
+    methods: Sequence[Policy],
     earlier: Earlier | None = None,
 ) -> Plan:
     """`make_splits`, then `plan_rows` with the same methods in every split."""
@@ -51,7 +51,7 @@ def plan_rows(
     rows: Rows,
     division: Division,
     settings: NewRowSettings,
-    policies: Mapping[str, Sequence[Chain]],
+    policies: Mapping[str, Sequence[Policy]],
     seed: int,
     earlier: Earlier | None = None,
 ) -> Plan:

@@ -8,7 +8,7 @@ from augkit.errors import UsageError, some, unknown_name
 from augkit.report.figures import Plot
 from augkit.report.sample import Row, Sample, spread
 from augkit.report.spectrograms import Member, Panel, draw_panels, family_panels, spell_draws
-from augkit.store.table import ORIGINAL, read_draws
+from augkit.store.table import ORIGINAL, read_record
 
 _MOST_EXAMPLES = 20
 
@@ -71,9 +71,9 @@ def _members(sample: Sample, method: str, family: tuple[Row, ...], child_title: 
     *parents, child = family
     if not parents:
         return [member(child, "")]
-    steps = read_draws(
+    record = read_record(
         sample.folder / child.shard, len(sample.manifest["methods"][method]), np.array([child.position])
     )
-    drawn = spell_draws([{name: values[0] for name, values in own.items()} for own in steps])
+    drawn = spell_draws([record.drawn(step, 0) for step in np.flatnonzero(record.ran[0]).tolist()])
     roles = ["Parent", *["Partner"] * (len(parents) - 1)]
     return [*map(member, parents, roles), member(child, child_title, drawn)]

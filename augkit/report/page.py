@@ -11,10 +11,9 @@ import jinja2
 import matplotlib.style
 
 from augkit.augmentation.registry import method_class
-from augkit.augmentation.spec import spell_value
 from augkit.build.summary import size_text
 from augkit.errors import UsageError, counted
-from augkit.options import options_of
+from augkit.options import options_of, spell_value
 from augkit.planning.rows import role_of, sibling
 from augkit.report.counts import MOST_NAMED, class_counts, draw_counts, held_out_splits
 from augkit.report.examples import example_panels

@@ -9,10 +9,12 @@ from numpy.typing import ArrayLike
 
 from augkit.audio.load import load_audio
 from augkit.audio.resample import as_float
-from augkit.audio.windows import pad
-from augkit.augmentation.chain import Chain, parse_methods
-from augkit.augmentation.method import Batch, Draws, Layout, Sound
-from augkit.augmentation.randomness import key_of, keyed_uniform
+from augkit.augmentation.arrays import runnable
+from augkit.augmentation.method import Layout, Sound
+from augkit.augmentation.policy import Policy, as_policies
+from augkit.augmentation.randomness import Randomness, key_of
+from augkit.augmentation.render import Rendered, Source, render
+from augkit.augmentation.window import RowMaker, Window
 from augkit.build.recipe import Recipe
 from augkit.errors import DataError, UsageError, require_known
 from augkit.frontend.log_mel import as_waveform
@@ -28,11 +30,10 @@ Audio = str | os.PathLike | ArrayLike
 
 
 class Child(NamedTuple):
-    method: Chain
-    #: The waveform after the chain's waveform methods, and what they drew.
+    method: Policy
+    #: The waveform after the policy's waveform methods.
     sound: Sound
-    drawn: list[Draws]
-    key: np.uint64
+    number: int
 
 
 class Preview:
@@ -42,7 +43,8 @@ class Preview:
         require_known("preview option", options, names_of(PreviewSettings, FeatureSettings))
         self._settings = PreviewSettings(**given_for(options, PreviewSettings))
         self._features = FeatureSettings(**given_for(options, FeatureSettings))
-        methods = list({chain.name: chain for chain in parse_methods(method)}.values())
+        methods = [runnable(one, "spectrogram", partner is not None) for one in as_policies(method)]
+        methods = list({policy.name: policy for policy in methods}.values())
         self._check(methods, partner is not None)
         self._name, self._partner_name = _name_of(audio), _name_of(partner)
         self.parent = self._load(audio, self._settings.start)
@@ -66,28 +68,27 @@ class Preview:
         longest = max(sound.samples.shape[1] for sound in sounds) / self._features.sample_rate
         recipe = self._recipe(self._settings.duration or longest, len(self.parent.samples))
 
-        def batch_of(sound: Sound) -> Batch:
-            values = recipe.extractor(pad(sound.samples, recipe.window_samples, "zero"))
-            return Batch(values[None], np.array([recipe.valid_frames(sound.samples.shape[1])]), recipe.layout)
+        maker = RowMaker(recipe.extractor, recipe.rows, recipe.layout)
 
         def member(values: np.ndarray, title: str, detail: str) -> Member:
             return Member(values[0, : recipe.channel_count], title, detail)
 
-        parent, partner = batch_of(sounds[0]), batch_of(sounds[1])
+        parent, partner = maker(sounds[:1]), maker(sounds[1:2])
         parents = [
             member(parent.values, "Parent", self._name),
             member(partner.values, "Partner", self._partner_name),
         ]
         families = []
-        for method, sound, drawn, key in self.children:
-            batch, partners = batch_of(sound), [partner] * len(method.partners)
-            out = batch.values.copy()
-            _, record = method.run(batch, partners, keyed_uniform(np.array([key])), out)
-            child = member(out, method.name, spell_draws([*drawn, *(step.draws for step in record)]))
-            families.append([*parents[: 1 + bool(partners)], child])
+        for method, _, number in self.children:
+            made = self._render(method, number, maker)
+            steps = np.flatnonzero(made.record.ran[0])
+            drawn = spell_draws([made.record.drawn(step, 0) for step in steps])
+            names = "+".join(method.steps[step].name for step in steps) or "no step ran"
+            child = member(made.values, method.name if method.is_fixed else names, drawn)
+            families.append([*parents[: 1 + made.record.ran[0, method.partner_steps].any()], child])
         return families, recipe.layout
 
-    def _check(self, methods: list[Chain], has_partner: bool) -> None:
+    def _check(self, methods: list[Policy], has_partner: bool) -> None:
         paired = [method.name for method in methods if method.partners]
         if paired and not has_partner:
             raise UsageError(f"{paired[0]} takes a second parent; name another clip with --partner")
@@ -130,19 +131,24 @@ class Preview:
         samples.flags.writeable = False
         return Sound(samples, rate, recipe.spatial)
 
-    def _child(self, method: Chain, number: int) -> Child:
+    def _child(self, method: Policy, number: int) -> Child:
+        for step in method.on_waveform:
+            step.check_sound(len(self.parent.samples), self.parent.spatial)
+        # The picture's width depends on the children's lengths, so a first pass takes only their sound.
+        recipe = self._recipe(
+            self.parent.samples.shape[1] / self.parent.sample_rate, len(self.parent.samples)
+        )
+        made = self._render(method, number, RowMaker(recipe.extractor, recipe.rows, recipe.layout))
+        return Child(method, made.audio[0], number)
+
+    def _render(self, method: Policy, number: int, maker: RowMaker) -> Rendered:
         # Options are left out of the key, so that two settings of one method are shown on the same draws.
         key = key_of(self._settings.seed, *(step.name for step in method.steps), number)
-        rng, drawn = np.random.default_rng(key), []
-        sound = self.parent._replace(turn=self._settings.seed + number)
-        for step in method.on_waveform:
-            step.check_sound(len(sound.samples), sound.spatial)
-            drawn.append(step.draw(rng, sound))
-            sound = sound._replace(samples=step.apply(sound, drawn[-1]))
-        if self._settings.duration:
-            window = max(1, round(self._settings.duration * sound.sample_rate))
-            sound = sound._replace(samples=sound.samples[:, :window])
-        return Child(method, sound, drawn, key)
+        chance = Randomness.keyed(np.array([key]), np.array([self._settings.seed + number]))
+        window = Window((self._settings.duration or np.inf) * self.parent.sample_rate)
+        sounds = [self.parent, self._partner or self.parent]
+        source = Source(sound=sounds.__getitem__, front_end=maker, window=window)
+        return render(method, source, np.array([[0] + [1] * len(method.partners)]), chance)
 
 
 def plot_preview(

@@ -10,7 +10,7 @@ import numpy as np
 
 from augkit.errors import UsageError, some
 from augkit.store.manifest import Manifest, original_shards, read_manifest, splits_of
-from augkit.store.table import COLUMNS, own_column, read_draws, read_table
+from augkit.store.table import COLUMNS, own_column, read_record, read_table
 
 
 def ancestry(path: str | os.PathLike, row_id: str) -> dict[str, Any]:
@@ -39,7 +39,7 @@ def _described(folder: Path, manifest: Manifest, shard: str, row: int) -> dict[s
     table = read_table(folder / shard, [*COLUMNS, *own.values()]).take(np.array([row]))
     values = {name: column.tolist()[0] for name, column in table.columns.items()}
     steps = manifest["methods"].get(values["method"], [])
-    draws = read_draws(folder / shard, len(steps), np.array([row]))
+    ran, draws = read_record(folder / shard, len(steps), np.array([row]))
     described = {
         "id": values["id"],
         "labels": [manifest["classes"][label] for label in table.labels[0]],
@@ -50,7 +50,8 @@ def _described(folder: Path, manifest: Manifest, shard: str, row: int) -> dict[s
         "columns": {name: values[stored] for name, stored in own.items()},
         "steps": [
             step | {"drawn": {name: array.tolist()[0] for name, array in drawn.items()}}
-            for step, drawn in zip(steps, draws, strict=True)
+            for step, drawn, counts in zip(steps, draws, ran[0], strict=True)
+            if counts
         ],
         "parents": [parent for parent in values["parents"] if parent],
     }

@@ -1,6 +1,7 @@
 """Random access to the features of many shards, through a bounded number of memory maps."""
 
 import itertools
+import math
 import mmap
 import os
 import weakref
@@ -14,8 +15,7 @@ import numpy as np
 
 from augkit.augmentation.mixup import Mixing
 from augkit.frontend.normalization import Normalization
-from augkit.kernels.storage import gather_rows
-from augkit.recycling import recycled
+from augkit.kernels.storage import STORED_TYPES, gather_rows
 from augkit.store.container import FEATURES_OFFSET
 from augkit.store.table import damaged_shard
 from augkit.store.writer import RowFormat
@@ -65,6 +65,10 @@ class FeatureStore:
     def __reduce__(self) -> tuple[Any, ...]:
         return FeatureStore, (self.shards, self.row_format)
 
+    def close(self) -> None:
+        """Let go of the shards' files. A later read opens them again."""
+        _release(self._serial_number, len(self.shards))
+
     def holding(self, rows: np.ndarray) -> tuple["FeatureStore", np.ndarray]:
         """A store of only the shards that these rows lie in, and the rows' places in it."""
         shards = self.starts.searchsorted(rows, "right") - 1
@@ -79,17 +83,22 @@ class FeatureStore:
         first_frames: np.ndarray | None = None,
         frames: int | None = None,
         mixing: Mixing | None = None,
+        out: np.ndarray | None = None,
     ) -> np.ndarray:
-        """float32 (rows, planes, bands, frames). The caller keeps rows and frames within bounds."""
-        planes, bands, stored_frames = self.row_format.shape
-        half = self.row_format.dtype == "float16"
-        out = recycled((len(rows), planes, bands, frames or stored_frames))
-        lines = out if frames else out.reshape(len(rows), planes, 1, bands * stored_frames)
+        """float32 (rows, planes, bands, frames), or (rows, channels, samples) for waveforms.
+
+        The caller keeps rows and frames within bounds, and `out` C-contiguous and of that shape.
+        """
+        *leading, stored_frames = self.row_format.shape
+        planes, bands, dtype = leading[0], math.prod(leading[1:]), self.row_format.dtype
+        if out is None:
+            out = np.empty((len(rows), *leading, frames or stored_frames), np.float32)
+        lines = out.reshape(len(rows), planes, *((bands, frames) if frames else (1, bands * stored_frames)))
         stride = stored_frames if frames else bands * stored_frames
         shards = self.starts.searchsorted(rows, "right") - 1
         offsets = (rows - self.starts[shards]) * self._row_bytes
         if first_frames is not None:
-            offsets += first_frames * (2 if half else 4)
+            offsets += first_frames * np.dtype(dtype).itemsize
         shift, scale = normalization or self._unchanged
         order, weights = mixing or (np.arange(len(rows)), np.empty(0))
         step = self._most_maps // 2
@@ -99,7 +108,7 @@ class FeatureStore:
             part = shards[needed].tolist()
             held = {shard: self._map(shard) for shard in set(part)}
             addresses = offsets[needed] + [held[shard][1] for shard in part]
-            gather_rows(addresses, places, weights, half, stride, shift, scale, lines)
+            gather_rows(addresses, places, weights, STORED_TYPES.index(dtype), stride, shift, scale, lines)
         return out
 
     def _map(self, index: int) -> tuple[mmap.mmap, int]:

@@ -1,17 +1,19 @@
 """Everything that a shard stores about its rows, apart from the features."""
 
+import json
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 from urllib.parse import quote
 
 import h5py
 import numpy as np
 
 from augkit.augmentation.randomness import keys_of
+from augkit.augmentation.render import Record
 from augkit.errors import DataError
 from augkit.planning.rows import Rows
 from augkit.ragged import Ragged
@@ -24,7 +26,17 @@ COLUMNS = (
     *("start", "duration", "valid_frames", "silent", "row_hash"),
 )
 #: The columns that `RowTable.for_planning` reads.
-PLANNING_COLUMNS = ("id", "path", "group", "silent", "row_hash", "channel", "start", "duration", "valid_frames")
+PLANNING_COLUMNS = (
+    "id",
+    "path",
+    "group",
+    "silent",
+    "row_hash",
+    "channel",
+    "start",
+    "duration",
+    "valid_frames",
+)
 
 
 def own_column(name: str) -> str:
@@ -117,11 +129,41 @@ def read_table(path: Path, names: Iterable[str]) -> RowTable:
     return RowTable(columns, labels, events)
 
 
-def read_draws(path: Path, steps: int, rows: np.ndarray) -> list[dict[str, np.ndarray]]:
-    """For each step of a shard's method, what it drew for these rows, which must be in rising order."""
+def record_data_sets(records: Sequence[Record], fixed: bool) -> dict[str, np.ndarray]:
+    """What blocks of new rows drew, as data sets. Where a step did not run, its draws are zero."""
+    ran = np.concatenate([record.ran for record in records])
+    arrays = {} if fixed else {"ran": ran}
+    for step in range(ran.shape[1]):
+        for name in dict.fromkeys(name for record in records for name in record.draws[step]):
+            parts = [record.draws[step].get(name, [None] * len(record.ran)) for record in records]
+            if isinstance(parts[0], list):
+                values = _stacked([value for part in parts for value in part], ran[:, step])
+            else:
+                values = np.concatenate(parts)
+                values[~ran[:, step]] = 0
+            arrays[f"draws/{step}/{name}"] = values
+    return arrays
+
+
+def _stacked(values: list[Any], ran: np.ndarray) -> np.ndarray:
+    """Draws of one type and shape for all rows are stored as an array, and any others as JSON."""
+    drawn = [np.asarray(value) for value, counts in zip(values, ran, strict=True) if counts]
+    if len({(value.shape, value.dtype.kind == "U") for value in drawn}) == 1 and all(
+        value.dtype.kind in "biufU" for value in drawn
+    ):
+        stacked = np.stack(drawn)
+        every = np.zeros((len(ran), *stacked.shape[1:]), stacked.dtype)
+        every[ran] = stacked
+        return every
+    return text_column(json.dumps(np.asarray(value).tolist(), default=str) for value in values)
+
+
+def read_record(path: Path, steps: int, rows: np.ndarray) -> Record:
+    """Which steps of a shard's policy ran for these rows, and what they drew."""
     with open_shard(path) as file:
         groups = (file.get(f"draws/{step}", {}) for step in range(steps))
-        return [{name: _decoded(group[name][()][rows], repeats=True) for name in group} for group in groups]
+        draws = [{name: _decoded(group[name][()][rows], repeats=True) for name in group} for group in groups]
+        return Record(file["ran"][()][rows] if "ran" in file else np.ones((len(rows), steps), bool), draws)
 
 
 def _decoded(values: np.ndarray, repeats: bool) -> np.ndarray:

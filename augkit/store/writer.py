@@ -18,7 +18,7 @@ from xxhash import xxh3_64, xxh3_64_intdigest
 
 from augkit.errors import DataError
 from augkit.frontend.settings import FLOOR_DB
-from augkit.kernels.storage import measure_planes, round_to_half
+from augkit.kernels.storage import measure_planes, round_to_half, round_to_integers
 from augkit.store.container import FEATURES_OFFSET, bytes_around
 from augkit.store.table import RowTable
 
@@ -28,12 +28,16 @@ DRAFT_SUFFIX = ".part"
 class RowFormat(NamedTuple):
     """What all rows of a set have in common."""
 
-    #: (planes, bands, frames).
-    shape: tuple[int, int, int]
+    #: (planes, bands, frames), or (channels, samples) for waveforms.
+    shape: tuple[int, ...]
     dtype: str
     level_planes: int
     #: The number of classes where rows have multi-hot targets, else 0.
     multi_hot_width: int
+
+    @property
+    def is_waveform(self) -> bool:
+        return len(self.shape) == 2
 
     @property
     def row_bytes(self) -> int:
@@ -98,12 +102,28 @@ def checksum(path: Path) -> str:
         return "xxh3:" + hashlib.file_digest(file, xxh3_64).hexdigest()  # type: ignore[arg-type]
 
 
+def round_to_stored(rows: np.ndarray, dtype: str) -> tuple[np.ndarray, list[float]]:
+    """Round C-contiguous float32 rows in place to what `dtype` holds, and return them as they are stored.
+
+    An int16 row that would pass full scale is turned down, never clipped. The list has each such row's gain.
+    """
+    if dtype == "float32":
+        return rows, []
+    stored = np.empty(rows.shape, np.int16 if dtype == "int16" else np.uint16)
+    if dtype == "float16":
+        round_to_half(rows.reshape(-1), stored.reshape(-1))
+        return stored, []
+    pairs = zip(rows, stored, strict=True)
+    return stored, [round_to_integers(row.reshape(-1), 2.0**15, own.reshape(-1)) for row, own in pairs]
+
+
 class ShardWriter:
     """Takes rows in any portions, then their table. Leaving the block by an error removes the draft."""
 
     def __init__(self, path: Path, row_format: RowFormat) -> None:
         self._path, self._format, self._temporary = path, row_format, draft_name(path)
         self.row_hashes: list[int] = []
+        self._gains: list[float] = []
         self._measures = np.empty((64, row_format.shape[0], 4))
 
     def __enter__(self) -> Self:
@@ -121,11 +141,10 @@ class ShardWriter:
         return len(self.row_hashes)
 
     def write(self, rows: np.ndarray) -> None:
-        """Append C-contiguous float32 rows. For a float16 set they are rounded in place."""
-        first, stored = len(self), rows
-        if self._format.dtype == "float16":
-            stored = np.empty(rows.shape, np.uint16)
-            round_to_half(rows.reshape(-1), stored.reshape(-1))
+        """Append C-contiguous float32 rows. For a 16-bit set they are rounded in place."""
+        first = len(self)
+        stored, gains = round_to_stored(rows, self._format.dtype)
+        self._gains += gains
         if first + len(rows) > len(self._measures):
             self._measures = np.resize(self._measures, (2 * (first + len(rows)), *self._measures.shape[1:]))
         if not measure_planes(rows.reshape(*rows.shape[:2], -1), self._measures[first:]):
@@ -135,7 +154,7 @@ class ShardWriter:
 
     def truncate(self, rows: int) -> None:
         """Take back all but the first `rows`."""
-        del self.row_hashes[rows:]
+        del self.row_hashes[rows:], self._gains[rows:]
         self._file.seek(FEATURES_OFFSET + rows * self._format.row_bytes)
         self._file.truncate()
 
@@ -144,18 +163,25 @@ class ShardWriter:
         measures = self._measures[: len(self)]
         arrays = table.data_sets(self._format.multi_hot_width) | dict(draws or {})
         arrays["row_hash"] = np.array(self.row_hashes, np.uint64)
-        arrays["silent"] = measures[:, : self._format.level_planes, 1].max(axis=1) <= FLOOR_DB
+        if self._format.is_waveform:
+            arrays["silent"] = ~measures[..., :2].any(axis=(1, 2))
+        else:
+            arrays["silent"] = measures[:, : self._format.level_planes, 1].max(axis=1) <= FLOOR_DB
+        if self._format.dtype == "int16":  # Rows that are copied from another shard bring their gain along.
+            arrays["peak_gain"] = np.float32(arrays.get("peak_gain", 1) * np.array(self._gains))
         around = bytes_around((len(self), *self._format.shape), self._format.dtype, arrays)
         self._file.write(around[FEATURES_OFFSET:])
         self._file.seek(0)
         self._file.write(around[:FEATURES_OFFSET])
         self._file.close()
-        receipt = {
+        receipt: dict[str, Any] = {
             "rows": len(self),
             "bytes": self._temporary.stat().st_size,
             "checksum": checksum(self._temporary),
             "planes": summed_measures(measures).tolist() if len(self) else [],
         }
+        if turned_down := int(np.count_nonzero(arrays.get("peak_gain", 1) < 1)):
+            receipt["turned_down"] = turned_down
         return Draft(self._temporary, self._path, receipt)
 
 

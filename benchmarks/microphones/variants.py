@@ -9,7 +9,7 @@ import numpy as np
 import soundfile
 
 import augkit
-from augkit.augmentation.chain import parse_methods
+from augkit.augmentation.policy import as_policies
 
 from .scenes import HALVES, SAMPLE_RATE, Scene, microphone_files
 
@@ -76,7 +76,7 @@ def training_set(variant: Variant, scene: Scene, data: Path, seed: int) -> tuple
     if not variant.methods:
         return scene.features, scene.labels
     settings = {"target": "max", "augment_all": variant.augment_all, "seed": seed}
-    if not any(chain.on_waveform for chain in parse_methods(variant.methods)):
+    if not any(chain.on_waveform for chain in as_policies(variant.methods)):
         return augkit.balance_arrays(
             scene.features, scene.labels, method=list(variant.methods), scale="db", **settings
         )

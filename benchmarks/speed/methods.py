@@ -11,8 +11,8 @@ import torch
 import torchaudio
 
 import augkit
-from augkit.augmentation.chain import parse_method
 from augkit.augmentation.method import Sound
+from augkit.augmentation.policy import as_policy
 from benchmarks.speed.timing import race
 
 rng = np.random.default_rng(0)
@@ -182,7 +182,7 @@ def on_a_waveform(inputs):
         ("pitch", audiomentations.PitchShift(-2, 2, p=1), 1),
         ("stretch", audiomentations.TimeStretch(0.9, 1.1, leave_length_unchanged=False, p=1), 1),
     ]:
-        (method,) = parse_method(text).steps
+        (method,) = as_policy(text).steps
         peers = {"audiomentations": partial(theirs, transform)}
         floor = {"copy": lambda: [sound.samples.copy().size for _ in range(20)]}
         yield race(f"`{method.name}`", partial(ours, method), peers, floor, rounds=5).per(20).faster(times)

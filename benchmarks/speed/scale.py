@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 import augkit
-from augkit.augmentation.chain import parse_methods
+from augkit.augmentation.policy import as_policies
 from augkit.build.executors.cluster import run_on_cluster
 from augkit.planning.plan import make_plan
 from augkit.planning.rows import Rows
@@ -80,7 +80,7 @@ def plan(rows):
     labels = Ragged.from_numbers(_labels(rows // 10).repeat(10)[:, None].tolist())
     real = Rows(tuple(map(str, range(AUDIOSET_CLASSES))), labels, keys, keys, keys[::10].repeat(10), keys)
     growth = BalanceSettings(target=rows // 1000)
-    make_plan(real, {"train": np.ones(rows, bool)}, SplitSettings(folds=5), growth, parse_methods("rayleigh"))
+    make_plan(real, {"train": np.ones(rows, bool)}, SplitSettings(folds=5), growth, as_policies("rayleigh"))
 
 
 def _table(inputs, rows):

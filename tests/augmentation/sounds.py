@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from augkit.augmentation.chain import parse_method
 from augkit.augmentation.method import Sound
+from augkit.augmentation.policy import as_policy
 from augkit.events import EVENT
 
 RATE = 16000
@@ -24,7 +24,7 @@ def hiss(*shape, seed=0):
 
 
 def step(method):
-    return parse_method(method).steps[0]
+    return as_policy(method).steps[0]
 
 
 def run(method, samples, seed=0, spatial=None):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import augkit
-from augkit.augmentation.chain import parse_method
+from augkit.augmentation.policy import as_policy
 from augkit.augmentation.randomness import keyed_uniform, subkeys
 
 X = np.zeros((3, 40, 10), np.float32)
@@ -59,8 +59,8 @@ def test_a_chain_equals_its_steps_one_after_another():
     ],
 )
 def test_text_has_one_spelling_that_reads_back(typed, name):
-    assert parse_method(typed).name == name
-    assert parse_method(name) == parse_method(typed)
+    assert as_policy(typed).name == name
+    assert as_policy(name) == as_policy(typed)
 
 
 @pytest.mark.parametrize(
@@ -73,13 +73,12 @@ def test_text_has_one_spelling_that_reads_back(typed, name):
         ("rayleigh:sigma=1,sigma=2", "repeats"),
         ("rayleigh:sigma=nan", "finite"),
         ("background", "folder="),
-        ("rayleigh+speed", r"speed\+rayleigh"),
         ("mixup", "while loading"),
     ],
 )
 def test_wrong_text_is_explained(typed, message):
     with pytest.raises(augkit.UsageError, match=message):
-        parse_method(typed)
+        as_policy(typed)
 
 
 def test_keys_are_splitmix64_and_each_example_has_its_own_stream():

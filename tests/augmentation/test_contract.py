@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import augkit
-from augkit.augmentation.chain import parse_method
+from augkit.augmentation.policy import as_policy
 from augkit.augmentation.registry import _BUILT_IN, method_class
 from tests.miniatures import write_clip
 from tests.sets import assert_same_rows, class_folders, new_rows, stored_rows
@@ -28,7 +28,7 @@ def levels(seed=0, shape=(3, 2, 40, 60)):
 
 
 def apply(method, x, partner=None, **keywords):
-    if parse_method(method).partners:
+    if as_policy(method).partners:
         keywords["partner"] = np.flip(x, 0) if partner is None else partner
     return augkit.augment(x, method, **{"scale": "db", "rng": 1, **keywords})
 
@@ -92,7 +92,7 @@ def test_tiny_and_empty_input(method, shape):
 
 @spectrogram_methods
 def test_threads_and_a_pickled_copy_agree(method):
-    x, copied = levels(), pickle.loads(pickle.dumps(parse_method(method)))
+    x, copied = levels(), pickle.loads(pickle.dumps(as_policy(method)))
     with ThreadPoolExecutor(4) as pool:
         for result in pool.map(lambda _: apply(copied, x), range(8)):
             np.testing.assert_array_equal(result, apply(method, x))

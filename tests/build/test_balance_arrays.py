@@ -10,7 +10,7 @@ Y = np.array(["rain"] * 6 + ["dog"] * 3)
 
 
 def test_real_rows_come_first_and_new_ones_are_gains_of_their_own_class():
-    balanced, labels = augkit.balance_arrays(X, Y, target=12, scale="db")
+    balanced, labels = augkit.balance_arrays(X, Y, target=12, method="rayleigh", scale="db")
     np.testing.assert_array_equal(balanced[:9], X)
     assert Counter(labels) == {"rain": 12, "dog": 12}
     parents = [np.ptp(row - X, axis=2).max(axis=1).argmin() for row in balanced[9:]]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from augkit.augmentation.chain import Chain
+from augkit.augmentation.policy import Policy
 from augkit.augmentation.randomness import key_of, keys_of, subkeys
 from augkit.build.folder.output import EarlierJob
 from augkit.build.folder.record import Changes, Record
@@ -54,7 +54,7 @@ def row_keys(
     return keys
 
 
-def planned_keys(plan: Plan, split: str, policies: Sequence[Chain]) -> np.ndarray:
+def planned_keys(plan: Plan, split: str, policies: Sequence[Policy]) -> np.ndarray:
     new = plan.new[split]
     return row_keys(new.owner, new.ordinal, new.parents, keys_of(own.name for own in policies)[new.method])
 
@@ -85,7 +85,7 @@ def kept_shards(
     changes: Changes,
     real: RealRows,
     plan: Plan,
-    policies: Mapping[str, Sequence[Chain]],
+    policies: Mapping[str, Sequence[Policy]],
 ) -> list[KeptShard]:
     """Those of `shards` that making them again would not change."""
     if not (shards and job):

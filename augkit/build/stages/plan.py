@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from augkit.augmentation.chain import Chain
+from augkit.augmentation.policy import Policy
 from augkit.build.executors.executor import Executor
 from augkit.build.folder.history import History
 from augkit.build.folder.update import KeptShard, earlier_new_rows, kept_shards
@@ -27,7 +27,7 @@ class JobPlan:
     plan: Plan
     seed: int
     #: For each training split, the policies that share its new rows.
-    policies: dict[str, list[Chain]]
+    policies: dict[str, list[Policy]]
     #: The splits that augkit divided, in this job or in the one that made its source.
     made: set[str]
     leaks: list[Leak]
@@ -119,7 +119,7 @@ def _splitting(request: Request, source: Source) -> SplitSettings:
     return replace(asked, **dict.fromkeys(repeated))
 
 
-def without_copies_of(methods: Sequence[Chain], paths: Iterable[Path]) -> list[Chain]:
+def without_copies_of(methods: Sequence[Policy], paths: Iterable[Path]) -> list[Policy]:
     """The methods, never mixing in a file with the same bytes as one of `paths`."""
     files = {file for method in methods for step in method.steps for file in step.files()}
     if not files:
@@ -133,4 +133,4 @@ def without_copies_of(methods: Sequence[Chain], paths: Iterable[Path]) -> list[C
         for file in files
         if any(filecmp.cmp(file, twin, shallow=False) for twin in by_size[file.stat().st_size])
     )
-    return [Chain(tuple(step.without_files(barred) for step in method.steps)) for method in methods]
+    return [method.with_steps(lambda step: step.without_files(barred)) for method in methods]

@@ -46,6 +46,7 @@ def read_source(request: Request, earlier: list[EarlierJob], executor: Executor)
     )
     for method in request.methods:
         method.require_keeping(recipe.label_kind)
+        method.require_output(audio=recipe.features.features == "waveform")
         for step in method.on_waveform:
             step.check_sound(recipe.channel_count, recipe.spatial)
     splitting = request.settings(SplitSettings)

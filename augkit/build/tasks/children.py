@@ -1,32 +1,36 @@
 """The task that makes one shard of new rows, all of one split and one method."""
 
-import json
-from collections import defaultdict
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 
-from augkit.augmentation.chain import Chain
-from augkit.augmentation.method import Batch
-from augkit.augmentation.randomness import keyed_uniform
+from augkit.audio.load import load_audio
+from augkit.augmentation.method import Batch, Sound
+from augkit.augmentation.policy import Policy
+from augkit.augmentation.randomness import Randomness
+from augkit.augmentation.render import Source, render
+from augkit.augmentation.window import RowMaker
 from augkit.build.recipe import Recipe
-from augkit.build.tasks.waveform_children import WaveformMaker
 from augkit.errors import DataError
 from augkit.events import EVENT, labels_of
-from augkit.planning.new_rows import NewRows, child_labels
+from augkit.planning.new_rows import NewRows, child_labels, heard_parents
 from augkit.ragged import Ragged
 from augkit.store.store import FeatureStore
-from augkit.store.table import RowTable, text_column
+from augkit.store.table import RowTable, record_data_sets, text_column
 from augkit.store.writer import Draft, ShardWriter
+
+#: The mean gap allowed between stored levels and fresh ones, which seeking in a lossy file can change.
+_SAME_AUDIO_DB = 0.5
 
 
 class Family(NamedTuple):
     """New rows, with only the real rows that they are made from."""
 
     split: str
-    method: Chain
+    method: Policy
     #: Its `parents` index `table` and `places`.
     rows: NewRows
     table: RowTable
@@ -43,59 +47,80 @@ def make_children(path: Path, family: Family, recipe: Recipe) -> Draft:
     method, table, count = family.method, family.table, len(family.rows.keys)
     parents = family.rows.parents[:, : 1 + len(method.partners)]
     valid, seconds = table["valid_frames"][parents[:, 0]], table["duration"][parents[:, 0]]
-    events = [table.events[row] for row in parents[:, 0]] if table.events else []
-    draws: dict[str, list[np.ndarray]] = defaultdict(list)
-    maker = WaveformMaker(method.on_waveform, recipe, table)
-
-    def stored(rows: np.ndarray) -> Batch:
-        lengths = table["valid_frames"][rows].astype(np.int64)
-        return Batch(family.store.read(family.places[rows]), lengths, recipe.layout)
-
+    maker = RowMaker(recipe.extractor, recipe.rows, recipe.layout)
+    source, events, records = _source(family, recipe, maker), [], []
     with ShardWriter(path, recipe.row_format) as writer:
         for block in recipe.row_format.blocks(count):
-            if method.on_waveform:
-                values = np.empty((block.stop - block.start, *recipe.row_format.shape), np.float32)
-                for row, features in enumerate(values, block.start):
-                    parent = parents[row, 0]
-                    if family.check_audio and (row == 0 or parent != parents[row - 1, 0]):
-                        maker.require_unchanged(parent, stored(parents[row, :1]).values[0])
-                    child = maker.make(parent, family.rows.keys[row], family.turns[row], features)
-                    valid[row], seconds[row] = child.valid_frames, child.seconds
-                    if events:
-                        events[row] = child.events
-                batch = Batch(values, valid[block].astype(np.int64), recipe.layout)
-            else:
-                batch = stored(parents[block, 0])
-            partners = parents[block, 1:]
-            out = batch.values if not method.on_spectrogram else np.empty_like(batch.values)
-            uniform = keyed_uniform(family.rows.keys[block])
-            valid[block], record = method.run(batch, list(map(stored, partners.T)), uniform, out)
-            for step, (_, drawn) in enumerate(record, len(method.on_waveform)):
-                for name, array in drawn.items():
-                    draws[f"draws/{step}/{name}"].append(array)
-            for example, row in enumerate(range(count)[block] if events else ()):
-                heard = [cast(Ragged, table.events)[partner] for partner in partners[example]]
-                events[row] = method.move_events(events[row], heard, record, example)
+            made = render(
+                method, source, parents[block], Randomness.keyed(family.rows.keys[block], family.turns[block])
+            )
+            batch = made.batch or maker(made.audio)
+            valid[block] = batch.valid
+            for row, sound in enumerate(made.sounds, block.start):
+                if sound:
+                    seconds[row] = sound.samples.shape[1] / sound.sample_rate
+            events += made.events
+            records.append(made.record)
             try:
-                writer.write(out)
+                writer.write(batch.values)
             except DataError as error:
                 raise DataError(
                     f"method {method.name}: {error}; check it on silent and short clips"
                 ) from None
 
-        for column, kind in enumerate(method.partners, 1):
-            if kind == "same-class":
-                seconds = np.maximum(seconds, table["duration"][parents[:, column]])
-        children = _table(family, parents, events, recipe.classes)
+        ran = np.concatenate([record.ran for record in records])
+        for partner in heard_parents(parents, method, ran).T[1:]:
+            seconds = np.where(
+                partner == parents[:, 0], seconds, np.maximum(seconds, table["duration"][partner])
+            )
+        children = _table(family, parents, ran, events, recipe.classes)
         children.columns.update(valid_frames=valid, duration=seconds)
-        arrays = {name: np.concatenate(parts) for name, parts in draws.items()}
-        draft = writer.finish(children, arrays | _waveform_draws(maker.draws))
+        draft = writer.finish(children, record_data_sets(records, method.is_fixed))
     class_rows = np.stack(np.unique(children.labels.values, return_counts=True), axis=1).tolist()
     draft.receipt.update(method=method.name, class_rows=class_rows)
     return draft
 
 
-def _table(family: Family, parents: np.ndarray, events: list[np.ndarray], classes: Sequence[str]) -> RowTable:
+def _source(family: Family, recipe: Recipe, maker: RowMaker) -> Source:
+    table, rate = family.table, recipe.features.sample_rate
+
+    def features(rows: np.ndarray) -> Batch:
+        return Batch(
+            family.store.read(family.places[rows]),
+            table["valid_frames"][rows].astype(np.int64),
+            recipe.layout,
+        )
+
+    @lru_cache(maxsize=1)  # The children of one parent come in a run, so it is decoded once.
+    def sound(row: int) -> Sound:
+        path, channel, start, seconds = (
+            table[name][row] for name in ("path", "channel", "start", "duration")
+        )
+        if maker.gives_audio:
+            samples = features(np.array([row])).values[0, :, : round(seconds * rate)]
+        else:
+            channels = recipe.rows.decoded_channels if channel < 0 else (int(channel),)
+            span = {"start": float(start), "end": float(start + seconds)}
+            samples, _ = load_audio(recipe.root / path, sample_rate=rate, channels=channels, **span)
+            # Its stored features say whether the file still holds the audio that the real row was made from.
+            levels = (maker([Sound(samples, rate)]), features(np.array([row])))
+            if np.abs(levels[0].values - levels[1].values)[:, : recipe.channel_count].mean() > _SAME_AUDIO_DB:
+                raise DataError(
+                    f"{recipe.root / path} is no longer the audio that the real rows were made from; "
+                    "restore it, or make the set from the audio again with --overwrite"
+                )
+        samples.flags.writeable = False
+        return Sound(samples, rate, recipe.spatial)
+
+    audio = Source(
+        None, sound, None, table.events and table.events.__getitem__, maker.window, table["id"].__getitem__
+    )
+    return audio if maker.gives_audio else audio._replace(features=features, front_end=maker)
+
+
+def _table(
+    family: Family, parents: np.ndarray, ran: np.ndarray, events: list[np.ndarray], classes: Sequence[str]
+) -> RowTable:
     """A child has its first parent's columns, but for its name, ancestry and labels."""
     rows, ids = family.rows, np.append(family.table["id"], "")
     columns = family.table.take(parents[:, 0]).columns
@@ -110,21 +135,7 @@ def _table(family: Family, parents: np.ndarray, events: list[np.ndarray], classe
     unused = max(2 - rows.parents.shape[1], 0)
     columns["parents"] = ids[np.pad(rows.parents, ((0, 0), (0, unused)), constant_values=-1)]
     if not events:
-        return RowTable(columns, child_labels(family.table.labels, parents, family.method))
+        return RowTable(columns, child_labels(family.table.labels, parents, family.method, ran))
     labels = Ragged.from_numbers(list(map(labels_of, events)))
     columns["label"] = labels.first().astype(np.int64)
     return RowTable(columns, labels, Ragged.from_arrays(events, EVENT))
-
-
-def _waveform_draws(rows: Sequence[dict[str, Any]]) -> dict[str, np.ndarray]:
-    """Draws of one type and shape for all rows are stored as an array, and any others as JSON."""
-    arrays = {}
-    for name in dict.fromkeys(name for drawn in rows for name in drawn):
-        values = [np.asarray(drawn.get(name)) for drawn in rows]
-        if len({(value.shape, value.dtype.kind == "U") for value in values}) == 1 and all(
-            value.dtype.kind in "biufU" for value in values
-        ):
-            arrays[name] = np.stack(values)
-        else:
-            arrays[name] = text_column(json.dumps(value.tolist(), default=str) for value in values)
-    return arrays

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from augkit.augmentation.method import Batch, Draws, SpectrogramMethod
+from augkit.augmentation.method import Batch, Draws, Sound, SpectrogramMethod
 from augkit.kernels.gain import apply_gain
 from augkit.options import option
 
@@ -16,6 +16,7 @@ class BandGain(SpectrogramMethod):
 
     keeps: ClassVar = "directions"
     in_place: ClassVar = True
+    filters_audio: ClassVar = True
 
     per_channel: bool = option(False, "Draw for each channel apart.")
 
@@ -26,3 +27,10 @@ class BandGain(SpectrogramMethod):
     def apply(self, batch: Batch, draws: Draws, out: np.ndarray) -> None:
         layout = batch.layout
         apply_gain(batch.values, draws["gain_db"], batch.level_planes, layout.exponent, layout.floor, out)
+
+    def filter(self, sound: Sound, drawn: Draws, band_hz: tuple[float, ...]) -> np.ndarray:
+        # Loaded here, because it needs scipy.fft and most jobs do not.
+        from augkit.augmentation.methods.spectrogram.band_filter import band_filters, filtered
+
+        filters = band_filters(drawn["gain_db"], band_hz, sound.sample_rate)
+        return filtered(sound, filters, filters.shape[1] // 2)

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from augkit.augmentation.method import Batch, Draws, SpectrogramMethod
+from augkit.augmentation.method import Batch, Draws, Sound, SpectrogramMethod
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -15,6 +15,10 @@ class Copy(SpectrogramMethod):
     name: ClassVar = "copy"
     keeps: ClassVar = "directions"
     in_place: ClassVar = True
+    filters_audio: ClassVar = True
 
     def apply(self, batch: Batch, draws: Draws, out: np.ndarray) -> None:
         np.copyto(out, batch.values)
+
+    def filter(self, sound: Sound, drawn: Draws, band_hz: tuple[float, ...]) -> np.ndarray:
+        return sound.samples

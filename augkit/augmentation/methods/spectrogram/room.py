@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from augkit.augmentation.method import Batch, Draws, Uniform
+from augkit.augmentation.method import Batch, Draws, Sound, Uniform
 from augkit.augmentation.methods.spectrogram.band_gain import BandGain
 from augkit.errors import UsageError
 from augkit.frontend.mel import band_centres
@@ -80,6 +80,27 @@ class Room(BandGain):
             layout.exponent,
             layout.floor,
         )
+
+    def filter(self, sound: Sound, drawn: Draws, band_hz: tuple[float, ...]) -> np.ndarray:
+        from augkit.augmentation.methods.spectrogram.band_filter import filtered
+
+        samples = super().filter(sound, drawn, band_hz)
+        if not drawn["rt60_seconds"].any():
+            return samples
+        rooms = _responses(drawn["rt60_seconds"], drawn["direct_db"], sound.sample_rate)
+        return filtered(sound._replace(samples=samples), rooms, 0)
+
+
+def _responses(rt60_seconds: np.ndarray, direct_db: np.ndarray, sample_rate: int) -> np.ndarray:
+    """(channels, taps) of unit energy: the direct sound, and then noise that decays by 60 dB in RT60."""
+    responses = np.zeros((len(rt60_seconds), round(rt60_seconds.max() * sample_rate) + 2), np.float32)
+    for response, rt60, direct in zip(responses, rt60_seconds, direct_db, strict=True):
+        share = 1 / (1 + 10 ** (direct / 10)) if rt60 else 0
+        taps = round(rt60 * sample_rate) + 1
+        noise = np.random.default_rng(np.float64(rt60).view(np.uint64)).standard_normal(taps, np.float32)
+        tail = noise * np.exp(np.linspace(0, np.log(1e-3), taps, dtype=np.float32))
+        response[0], response[1 : 1 + taps] = np.sqrt(1 - share), tail * np.sqrt(share) / np.linalg.norm(tail)
+    return responses
 
 
 @lru_cache(maxsize=64)
