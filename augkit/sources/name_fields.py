@@ -37,7 +37,8 @@ _FILLERS = re.compile(
     r"|train|training|val|valid|validation|test|testing|dev|eval|fold\d*|",
     re.IGNORECASE,
 )
-_COUNTER = re.compile(r"[^\W\d_]*\d+")
+_LETTER = re.compile(r"[^\W\d_]")
+_NUMBERED = re.compile(r"[^\W\d_]*\d+")
 _SEPARATORS = "-_. ()"
 _WORDS = re.compile(r"[^-_. ()]+")
 #: A large set is judged from runs of neighbouring files, since those show what repeats.
@@ -106,9 +107,10 @@ def with_pattern(pattern: str, given: str | None, paths: list[str]) -> str:
         in_path = re.sub(r"^\^", "(?<![^/])", rest)
         merged = [(ahead, rest), (ahead, in_path), (f"{ahead}|", rest)]
         choices = [f"{flags}^(?={new}).*?(?:{old})" for new, old in merged]
-    paths = list(dict.fromkeys(paths))
+    if (step := len(paths) // (_RUNS * _RUN_LENGTH)) > 1:  # A file that is not checked may be an odd one.
+        paths, choices = paths[::step], choices[::-1]
     wanted = pattern_columns(lenient, paths, required=False) | (
-        pattern_columns(given, paths) if given else {}
+        pattern_columns(given, paths, required=False) if given else {}
     )
     for choice in choices:
         try:
@@ -148,41 +150,45 @@ def _named(files: _Files, noun: str, pattern: str) -> list[NameField]:
 
 
 def _unnamed(files: _Files, classes: set[str]) -> list[NameField]:
+    """The parts that repeat, and that vary within a class, whatever they mean."""
     stems, count = list(map(stem_of, files.paths)), len(files.paths)
 
     def telling(word: str) -> bool:
         return not _FILLERS.fullmatch(word) and word.casefold() not in classes
 
-    # The last number of a name counts the files, whatever stands before it.
-    lasts = [next(filter(telling, _WORDS.findall(stem)[::-1]), "") for stem in stems]
-    found: list[tuple[tuple[float, bool], NameField]] = []
+    counters = [_last_word(list(filter(telling, _WORDS.findall(stem)))) for stem in stems]
+    ranked: list[tuple[tuple[float, bool], NameField]] = []
     after_id = False
     for pattern in _candidates(files.paths, stems):
-        in_folder = pattern.endswith("/")
-        raw = _values(f"{pattern}|$", files)
-        says = {value: len(value) > 1 or value.isdigit() or in_folder for value in set(raw) if telling(value)}
-        values = [value if says.get(value) else "" for value in raw]
-        numbers = not in_folder and 2 * sum(1 for value in values if _COUNTER.fullmatch(value)) > sum(
+        is_folder, found = pattern.endswith("/"), _values(f"{pattern}|$", files)
+        kept = {
+            value for value in set(found) if telling(value) and (is_folder or not _LETTER.fullmatch(value))
+        }
+        values = [value if value in kept else "" for value in found]
+        # Behind a recording's own id come times, or more pieces of that id. Only words may say more.
+        if (after_id and not all(map(str.isalpha, kept))) or any(
+            found == other.values for _, other in ranked
+        ):
+            continue
+        if not is_folder and 2 * sum(1 for value in values if _NUMBERED.fullmatch(value)) > sum(
             map(bool, values)
-        )
-        if numbers:
-            ends = zip(stems, lasts, values, strict=True)
-            values = [
-                "" if value == last and _WORDS.findall(stem).count(value) < 2 else value
-                for stem, last, value in ends
-            ]
-        # Numbers that come again only in other classes are counters too.
-        repeated = _repeated(values, files.kinds if numbers else None)
-        if after_id and not all(value.isalpha() for value in values if value):
-            continue  # times within the recording, or pieces of its id
+        ):
+            # A number is a counter if it ends the name, or if it comes again only in other classes.
+            values = ["" if value == last else value for value, last in zip(values, counters, strict=True)]
+            repeated = _repeated(values, files.kinds)
+        else:
+            repeated = _repeated(values)
+            after_id = after_id or (not is_folder and len(kept) > 0.9 * count)
         if repeated >= _LEAST_REPEATED * count and _varied(values, files.kinds) >= _LEAST_VARIED * count:
-            if all(raw != field.values for _, field in found):
-                counts_from_one = any(value.isdecimal() and int(value) < 2 for value in set(values))
-                rank = round(values.count("") / count, 1), counts_from_one
-                found.append((rank, NameField("", pattern, raw)))
-        elif not numbers and not in_folder and len(set(values)) > 0.9 * count:
-            after_id = True
-    return [field for _, field in sorted(found, key=lambda pair: pair[0])]
+            counts_from_one = any(value.isdecimal() and int(value) < 2 for value in kept)
+            rank = round(values.count("") / count, 1), counts_from_one
+            ranked.append((rank, NameField("", pattern, found)))
+    return [field for _, field in sorted(ranked, key=lambda pair: pair[0])]
+
+
+def _last_word(words: list[str]) -> str:
+    """Empty if an earlier word is the same, since that one is not the counter."""
+    return words[-1] if words and words[-1] not in words[:-1] else ""
 
 
 def _candidates(paths: list[str], stems: list[str]) -> Iterator[str]:

@@ -69,6 +69,8 @@ def read_lists(
                     f"{file} line {line}: {text} is listed for both {other} and {split}; "
                     "remove it from one list, or pass --split-column none"
                 )
+        if entries and not any(path for _, _, path in entries):
+            _refuse_namesakes(file, entries, clips)
         if entries:
             unmatched[file] = [
                 f"{text} ({file.name} line {line})" for line, text, path in entries if not path
@@ -87,6 +89,17 @@ def read_lists(
 
     shared: dict[tuple[str, ...], tuple[str, ...]] = {}
     return [shared.setdefault(own, own) for own in map(splits, paths)], unmatched
+
+
+def _refuse_namesakes(file: Path, entries: list[tuple[int, str, str]], clips: list[str]) -> None:
+    """A list that matches nothing may be about other audio. If its names are the clips', it is not."""
+    by_stem = {stem_of(path): path for path in clips}
+    for line, text, _ in entries:
+        if path := by_stem.get(stem_of(text.replace("\\", "/"))):
+            raise DataError(
+                f"{file} line {line}: there is no {text}, and no other entry matches a file; write the paths "
+                f"as in {path}, or pass --split-column none"
+            )
 
 
 def _entries(file: Path, clips: list[str], by_name: bool) -> list[tuple[int, str, str]]:

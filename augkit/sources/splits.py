@@ -145,7 +145,8 @@ def _in_folders(rows: Rows) -> list[str] | None:
 
 def _in_file_names(rows: Rows) -> list[str] | None:
     """Each row's split from names such as train_001.wav and test_001.wav, if most files are named so."""
-    if 2 * sum(1 for path in rows.paths if _SPLIT_WORD.search(path, path.rfind("/") + 1)) <= len(rows.paths):
+    some_paths = rows.paths[:: len(rows.paths) // 1000 + 1]
+    if 3 * sum(1 for path in some_paths if _SPLIT_WORD.search(stem_of(path))) <= len(some_paths):
         return None
     classes = set(splits_in_names(set(chain.from_iterable(set(rows.labels)))).values())
     names = [re.sub(r"\d+", "_", stem_of(path)) for path in rows.paths]

@@ -1,7 +1,9 @@
 """Each layout from its folder to a stored set."""
 
 import random
+import shlex
 from collections import Counter
+from itertools import product
 
 import numpy as np
 import pytest
@@ -117,3 +119,23 @@ def test_fsdd_with_held_out_speakers(real_data, tmp_path):
         assert not set(train.column("group")) & set(test.column("group"))
         tested += set(test.column("group"))
     assert len(tested) == len(set(tested)) == 6
+
+
+def speakers_of(out, split):
+    return {path.split("/")[1][:3] for path in augkit.open_dataset(out, split).column("path")}
+
+
+def test_an_unclear_group_stops_only_a_job_that_makes_a_split(tmp_path):
+    for label, name, take in product(("cry", "laugh"), ("ann", "bob", "cyd", "dot"), (1, 2)):
+        miniatures.write_clip(tmp_path / f"in/{label}/{name}_{take}.wav", 0.05)
+    source, out = tmp_path / "in", tmp_path / "out"
+    with pytest.raises(augkit.UsageError, match="--group-column none") as stop:
+        augkit.extract(source, out, val_fraction=0.25, workers=1)
+    assert not list(out.rglob("*.h5"))
+    option, pattern = shlex.split(str(stop.value).splitlines()[1], comments=True)
+    augkit.extract(source, out, val_fraction=0.25, workers=1, **{option[2:]: pattern})
+    assert len(speakers_of(out, "val")) == 1 and not speakers_of(out, "val") & speakers_of(out, "train")
+
+    augkit.extract(source, tmp_path / "whole", workers=1)
+    with pytest.raises(augkit.UsageError, match="--pattern"):
+        augkit.balance(tmp_path / "whole", tmp_path / "folded", target=8, folds=2, workers=1)

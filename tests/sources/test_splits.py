@@ -174,6 +174,7 @@ def test_an_entry_that_matches_nothing_is_named(make, read, words):
 @pytest.mark.parametrize(
     ("lists", "message"),
     [
+        ({"test.txt": "wavs/b.wav"}, r"test\.txt line 1: there is no wavs/b\.wav.*as in yes/b\.wav"),
         ({"test.txt": "a.wav"}, r"test\.txt: 'a\.wav' could be any of no/a\.wav, yes/a\.wav"),
         ({"test.txt": "b.wav", "train.txt": "c.wav\nb.wav"}, r"train\.txt line 2: b\.wav is listed for both"),
     ],
