@@ -1,6 +1,7 @@
 """Reads tables of paths and labels, a user's own or a known layout's, and finds their audio."""
 
 import os
+import posixpath
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -103,7 +104,7 @@ class _TableReader:
             return folder, audioset.fetched_rows(rows, folder, walk(folder, self.skip).clips, reading)
 
         if table.audio_columns and any(path.startswith(file.name + "/") for path in rows.paths):
-            folder, found = file.parent, self._with_embedded(rows.paths, file)
+            folder, found = reading.root, self._with_embedded(rows.paths, file)
         else:
             folder, found = self._locate(rows, folder, nearby=not given)
         if self.need_labels and (layout.optional_labels or (split and not any(rows.labels))):
@@ -155,7 +156,9 @@ class _TableReader:
             if outside
             else {}
         )
-        return [found.get(path, path) for path in paths]
+        prefix = file.relative_to(self.reading.root).as_posix().removesuffix(file.name)
+        located = (found.get(path, path) for path in paths)
+        return [path and posixpath.join(prefix, path) for path in located]
 
 
 def _spell_columns_alike(parts: list[Rows]) -> None:

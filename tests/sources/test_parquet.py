@@ -8,7 +8,7 @@ import pytest
 import augkit
 from augkit import DataError, UsageError
 from augkit.audio import embedded
-from tests.sets import class_folders, new_rows, stored_rows
+from tests.sets import assert_same_rows, class_folders, new_rows, stored_rows
 
 arrow, parquet = pytest.importorskip("pyarrow"), pytest.importorskip("pyarrow.parquet")
 
@@ -147,3 +147,39 @@ def test_waveform_methods_read_their_parents_from_the_file(tmp_path):
     for row in children.values():
         np.testing.assert_allclose(row["features"], rows[row["parents"][0]]["features"] - 6, atol=0.1)
     assert not augkit.verify(tmp_path / "out").faults
+
+
+def download(folder, files):
+    audio = [{"bytes": file.read_bytes(), "path": f"{file.parent.name}{file.name}"} for file in files]
+    write(folder / "data/train-0.parquet", audio=audio, label=[file.parent.name for file in files])
+
+
+def test_an_update_keeps_the_splits_of_clips_whose_rows_moved(tmp_path):
+    files = sorted(class_folders(tmp_path / "folders", dog=12, cat=12).glob("*/*.wav"))
+    options = {"target": "max", "method": "rayleigh", "val_fraction": 0.3, "workers": 1}
+
+    def real(split):
+        return {row["path"].rpartition("/")[2] for row in stored_rows(tmp_path / "out", split).values()}
+
+    download(tmp_path / "in", files[2:])
+    augkit.balance(tmp_path / "in", tmp_path / "out", **options)
+    before = {split: real(split) for split in ("train", "val")}
+    download(tmp_path / "in", files)
+    augkit.balance(tmp_path / "in", tmp_path / "out", update=True, **options)
+    assert before["train"] <= real("train") and before["val"] <= real("val")
+    assert len(real("train") | real("val")) == 24
+
+
+def test_an_interrupted_job_resumes(tmp_path):
+    download(tmp_path / "in", sorted(class_folders(tmp_path / "folders", dog=6, cat=2).glob("*/*.wav")))
+    options = {"target": 6, "method": "gain", "workers": 1}
+
+    def interrupt(stage, done, total):
+        if stage.startswith("Decod") and done == total:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        augkit.balance(tmp_path / "in", tmp_path / "out", progress=interrupt, **options)
+    for out in ("out", "fresh"):
+        augkit.balance(tmp_path / "in", tmp_path / out, **options)
+    assert_same_rows(tmp_path / "out", tmp_path / "fresh")
