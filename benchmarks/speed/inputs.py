@@ -3,6 +3,7 @@
 import os
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -16,12 +17,13 @@ SETS = {
     "sins": (4000, 10, 4, 16000, "wav", "PCM_16"),
     "medium": (300, 10, 4, 16000, "wav", "PCM_16"),
     "short": (12_000, 0.5, 1, 16000, "wav", "PCM_16"),
-    "short-tenfold": (120_000, 0.5, 1, 16000, "wav", "PCM_16"),
     "ten": (10, 10, 1, 16000, "wav", "PCM_16"),
     "wav44": (4000, 5, 1, 44100, "wav", "PCM_16"),
     "24-bit": (1000, 10, 2, 48000, "wav", "PCM_24"),
     "ogg": (1500, 10, 1, 32000, "ogg", "VORBIS"),
     "mp3": (1500, 10, 1, 44100, "mp3", "MPEG_LAYER_III"),
+    "long-wav": (1, 10_800, 1, 44100, "wav", "PCM_16"),
+    "long-flac": (1, 10_800, 1, 44100, "flac", "PCM_16"),
     "flac": (1500, 10, 1, 44100, "flac", "PCM_16"),
 }
 
@@ -72,10 +74,20 @@ class Inputs:
         rows = self.files(name) * max(1, SETS[name][1] // 10)
         return max(2, round(4800 * rows / sum(SINS_COUNTS.values())))
 
+    def job(self, name, out, workers=None):
+        """What `augkit balance` and the script are both told."""
+        options = {"--target": self.target(name), "--duration": min(10, SETS[name][1])}
+        options |= {"-o": out, "--workers": workers or self.workers}
+        return [self.folder(name), *chain.from_iterable(options.items())]
+
     def folder(self, name):
         """Class folders in SINS's proportions."""
         files, (_, seconds, channels, rate, suffix, subtype) = self.files(name), SETS[name]
-        folder, draft = self.scratch / f"{name}-{files}", self.scratch / f"{name}-{os.getpid()}.draft"
+        seconds = self.scaled(seconds, 20) if files == 1 else seconds
+        folder, draft = (
+            self.scratch / f"{name}-{files}x{seconds}",
+            self.scratch / f"{name}-{os.getpid()}.draft",
+        )
         if not folder.exists():
             bounds = np.cumsum(list(SINS_COUNTS.values())) / sum(SINS_COUNTS.values())
             for index in range(files):

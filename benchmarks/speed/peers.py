@@ -1,20 +1,50 @@
-"""Log-mel by other libraries, each in the fastest way that we found, with its tables made once.
+"""Decoding and log-mel by other libraries, each in the fastest way that we found.
 
-Each function returns one that takes float32 (channels, samples) and gives (channels, mels, frames) in dB.
+A `by_` function gives a file's float32 (frames, channels) and its rate. A `with_` function makes its tables
+once, and returns one that takes float32 (channels, samples) and gives (channels, mels, frames) in dB.
 """
 
 import numpy as np
+
+
+def by_soundfile(path):
+    import soundfile
+
+    with soundfile.SoundFile(path) as file:
+        if file.subtype == "PCM_16":  # Quicker than libsndfile's own conversion.
+            return np.multiply(
+                file.read(dtype="int16", always_2d=True), 2.0**-15, dtype="f4"
+            ), file.samplerate
+        return file.read(dtype="float32", always_2d=True), file.samplerate
+
+
+def by_pyav(path):
+    """For codecs that give planar floats."""
+    import av
+
+    with av.open(str(path)) as container:
+        frames = list(container.decode(audio=0))
+        return np.concatenate([frame.to_ndarray() for frame in frames], axis=1).T, frames[0].sample_rate
+
+
+def by_miniaudio(path):
+    """For FLAC."""
+    import miniaudio
+
+    sound = miniaudio.flac_read_file_f32(str(path))
+    return np.asarray(sound.samples).reshape(-1, sound.nchannels), sound.sample_rate
 
 
 def decibels(power):
     return 10 * np.log10(np.maximum(power, 1e-10))
 
 
-def with_librosa(n_fft, hop_length, n_mels):
+def with_librosa(n_fft, hop_length, n_mels, htk=False):
     import librosa
 
-    filters = librosa.filters.mel(sr=16000, n_fft=n_fft, n_mels=n_mels)
-    window = librosa.filters.get_window("hann", n_fft)
+    filters = librosa.filters.mel(sr=16000, n_fft=n_fft, n_mels=n_mels, htk=htk)
+    # librosa's own window is float64, and would make every frame so.
+    window = librosa.filters.get_window("hann", n_fft).astype(np.float32)
 
     def log_mel(y):
         spectra = (librosa.stft(channel, n_fft=n_fft, hop_length=hop_length, window=window) for channel in y)
@@ -46,7 +76,7 @@ def with_torchaudio(n_fft, hop_length, n_mels):
 
 
 def with_audioflux(n_fft, hop_length, n_mels):
-    """Powers of two only."""
+    """Powers of two only. Its bands are on HTK's mel scale, so it is checked against librosa's with `htk`."""
     from audioflux.spectrogram import Spectrogram
     from audioflux.type import SpectralFilterBankNormalType, SpectralFilterBankType
 
@@ -58,7 +88,7 @@ def with_audioflux(n_fft, hop_length, n_mels):
         radix2_exp=n_fft.bit_length() - 1,
         slide_length=hop_length,
         filter_bank_type=SpectralFilterBankType.MEL,
-        normal_type=SpectralFilterBankNormalType.AREA,
+        normal_type=SpectralFilterBankNormalType.BAND_WIDTH,
     )
     margin = np.zeros(n_fft // 2, np.float32)
     return lambda y: decibels(
@@ -82,6 +112,7 @@ def with_lhotse(n_fft, hop_length, n_mels):
     return lambda y: np.array([extractor.extract(channel[None], 16000).T for channel in y])
 
 
+DECODERS = {"soundfile": by_soundfile, "PyAV": by_pyav, "miniaudio": by_miniaudio}
 LOG_MELS = {
     "audioFlux": with_audioflux,
     "torchaudio": with_torchaudio,

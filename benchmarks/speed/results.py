@@ -10,7 +10,18 @@ from benchmarks.speed.table import Row
 SECTIONS = Path(__file__).with_name("sections")
 RESULTS = Path(__file__).with_name("results.json")
 #: These come first, because most users meet them first. The rest follow by name.
-LEADING = ["jobs", "long_file", "decoders", "log_mel", "log_mel_avx2"]
+LEADING = [
+    "jobs",
+    "workers",
+    "start_up",
+    "decoders",
+    "log_mel",
+    "avx2",
+    "presets",
+    "waveform_methods",
+    "methods",
+    "reader",
+]
 
 
 def section_names():

@@ -2,8 +2,6 @@
 
 Forked workers decode, resample, cut or pad windows, take log-mel and write HDF5 shards. Then they top the
 classes up with Rayleigh-ratio gains on rows read back from the shards. Nothing is synced, hashed or checked.
-As the library "none", it stores a constant in place of log-mel: that is the floor for reading and writing.
-As "decode", it only decodes and resamples.
 """
 
 import argparse
@@ -13,37 +11,27 @@ from pathlib import Path
 
 import h5py
 import numpy as np
-import soundfile
 import soxr
 
-from benchmarks.speed.peers import LOG_MELS
+from benchmarks.speed.peers import DECODERS, LOG_MELS
 
 RATE, N_FFT, HOP, MELS = 16000, 1024, 320, 40
 SHARD_ROWS_AT_TEN_SECONDS = 100
 
 
 def windows(path):
-    """float32 (channels, samples), streamed so that long files fit in memory."""
+    """float32 (channels, samples)."""
+    frames, rate = DECODERS[options.decoder](path)
+    if rate != RATE:
+        frames = soxr.resample(frames, rate, RATE)
     size = round(options.duration * RATE)
-    with soundfile.SoundFile(path) as file:
-        dtype = "int16" if file.subtype == "PCM_16" else "float32"  # The quicker way to read 16 bits.
-        step = size * file.samplerate // RATE
-        for _ in range(max(1, round(file.frames / step))):
-            block = file.read(step, dtype, always_2d=True)
-            if options.library == "none" and file.samplerate == RATE:
-                yield block.T
-                continue
-            if dtype == "int16":
-                block = np.multiply(block, 2.0**-15, dtype=np.float32)
-            if file.samplerate != RATE:
-                block = soxr.resample(block, file.samplerate, RATE)
-            window = np.zeros((file.channels, size), np.float32)
-            window[:, : len(block)] = block.T
-            yield window
-
-
-def log_mel_of_nothing(y):
-    return np.broadcast_to(np.float32(1), (len(y), MELS, 1 + y.shape[1] // HOP))
+    for first in range(0, max(1, round(len(frames) / size)) * size, size):
+        part = frames[first : first + size].T
+        yield (
+            np.ascontiguousarray(part)
+            if part.shape[1] == size
+            else np.pad(part, [(0, 0), (0, size - part.shape[1])])
+        )
 
 
 def write(name, features, labels, ids):
@@ -54,8 +42,6 @@ def write(name, features, labels, ids):
 
 def extract(number, clips):
     rows = [(log_mel(y), label, f"{path}#{k}") for path, label in clips for k, y in enumerate(windows(path))]
-    if options.library == "decode":
-        return None
     features, labels, ids = zip(*rows, strict=True)
     features = np.array(features, np.float32)
     return (f"real{number}.h5", write(f"real{number}.h5", features, labels, ids), features.shape), labels
@@ -86,7 +72,7 @@ def main():
     with multiprocessing.get_context("fork").Pool(options.workers) as pool:
         shards = pool.starmap(extract, enumerate(in_parts(clips, files)), chunksize=1)
         by_class = defaultdict(list)
-        for shard, labels in filter(None, shards):
+        for shard, labels in shards:
             for row, label in enumerate(labels):
                 by_class[label].append((shard, row))
         tasks = [
@@ -99,15 +85,14 @@ def main():
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("library", choices=["librosa", "torchaudio", "audioFlux", "none", "decode"])
+    parser.add_argument("library", choices=list(LOG_MELS))
+    parser.add_argument("decoder", choices=list(DECODERS))
     parser.add_argument("source", type=Path)
     parser.add_argument("-o", dest="out", type=Path, required=True)
     parser.add_argument("--target", type=int, required=True)
     parser.add_argument("--duration", type=float, default=10)
     parser.add_argument("--workers", type=int, default=2)
     options = parser.parse_args()
-    log_mel = (
-        LOG_MELS[options.library](N_FFT, HOP, MELS) if options.library in LOG_MELS else log_mel_of_nothing
-    )
+    log_mel = LOG_MELS[options.library](N_FFT, HOP, MELS)
     log_mel(np.zeros((1, RATE), np.float32))  # Lazy imports happen once, before the fork.
     main()

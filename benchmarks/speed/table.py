@@ -30,12 +30,13 @@ class Row:
 
     def cells(self):
         best = min(self.peers, key=self.peers.get, default=None)
+        slower = {name: time for name, time in self.peers.items() if name != best}
         return [
             self.what.replace("|", r"\|"),
             self.shown or spell(self.ours),
             f"{best} {spell(self.peers[best])}" if best else "",
             f"{self.peers[best] / self.ours:.1f}x" if best else "",
-            ", ".join(f"{name} {spell(time)}" for name, time in self.floor.items()),
+            ", ".join(f"{name} {spell(time)}" for name, time in (slower | self.floor).items()),
         ]
 
     def __str__(self):

@@ -15,6 +15,8 @@ import psutil
 from benchmarks.speed.table import Row
 
 AUGKIT = Path(sys.executable).with_name("augkit")
+#: Output goes to memory where there is such a folder, so that no run waits for the disk behind another.
+MEMORY = Path("/dev/shm") if Path("/dev/shm").is_dir() else None
 
 
 def race(what, ours, peers=None, floor=None, *, rounds=7, warm=True, before=None):
@@ -60,12 +62,6 @@ def command(*words, **environment):
         return peak
 
     return run
-
-
-def heap_row(what, run):
-    """The peak heap of a `command`."""
-    gigabytes = run(watch=True) / 1e9
-    return Row(what, gigabytes, shown=f"{gigabytes:.2f} GB")
 
 
 def _heap_bytes(pid):
