@@ -37,10 +37,11 @@ def candidates_among(landmarks: np.ndarray, owners: np.ndarray) -> np.ndarray:
     candidates, signatures, tracks = np.empty(0, CANDIDATE), landmarks["signature"], landmarks["holder"]
     # The shortest keys that keep chance meetings under one a landmark.
     key_bits = min(len(landmarks).bit_length() + 1, 32)
+    too_many = min(_TOO_MANY_ERRORS, (64 - key_bits) // 3)
     for first_bit in range(0, 64, 8):
         for entries in _sorted_parts(signatures, first_bit):
             alike = np.empty((2 * len(entries), 3), np.uint32)
-            count = alike_neighbours(entries, signatures, tracks, owners, key_bits, _TOO_MANY_ERRORS, alike)
+            count = alike_neighbours(entries, signatures, tracks, owners, key_bits, too_many, alike)
             ours, theirs = landmarks[alike[:count, 0]], landmarks[alike[:count, 1]]
             swapped = ours["holder"] > theirs["holder"]
             ours[swapped], theirs[swapped] = theirs[swapped], ours[swapped]
@@ -48,7 +49,7 @@ def candidates_among(landmarks: np.ndarray, owners: np.ndarray) -> np.ndarray:
             found["first"], found["second"] = ours["holder"], theirs["holder"]
             found["lag"], found["score"] = (
                 theirs["place"] - ours["place"],
-                _TOO_MANY_ERRORS - alike[:count, 2],
+                too_many - alike[:count, 2],
             )
             candidates = np.concatenate([candidates, found])
             if len(candidates) > 2 * _MOST_CANDIDATES * len(owners):

@@ -164,6 +164,9 @@ def alike_neighbours(
         for other in range(place + 1, min(place + 9, len(entries))):
             if entries[other] >> shift != key or found == 2:
                 break
+            # Most chance meetings show in the bits at hand, which spares a read from far memory.
+            if 3 * _count_ones((entries[place] ^ entries[other]) >> np.uint64(32)) > 32 - key_bits:
+                continue
             theirs = entries[other] & lower
             errors = _count_ones(signatures[ours] ^ signatures[theirs])
             if errors < too_many and owners[tracks[ours]] != owners[tracks[theirs]]:
