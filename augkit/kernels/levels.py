@@ -10,16 +10,18 @@ from augkit.kernels.jit import helper, kernel
 from augkit.kernels.planes import copy_row
 
 
-@helper(fastmath={"reassoc", "contract"}, forceinline=True)
+@helper(fastmath={"reassoc", "contract", "nsz"}, forceinline=True)
 def _band_mean(values: np.ndarray, example: int, band: int, planes: int, valid: int, floor: float) -> float:
     """The mean of the cells that are not silent, or NaN."""
     real = values.dtype.type
     count, total = real(0), real(0)
     for plane in range(planes):
+        row = values[example, plane, band]
         for frame in range(valid):
-            level = values[example, plane, band, frame]
-            count += real(1) if level != floor else real(0)
-            total += level if level != floor else real(0)
+            # Written without branches, so that it compiles to vector instructions.
+            sounding = real(row[frame] != floor)
+            count += sounding
+            total += sounding * max(row[frame], real(-1e30))
     return total / count
 
 
