@@ -27,3 +27,7 @@ def append(path: Path, **row: object) -> None:
     with FileLock(f"{path}.lock"), path.open("a", newline="") as file:
         lines = [row.values()] if file.tell() else [row.keys(), row.values()]
         csv.writer(file, lineterminator="\n").writerows(lines)
+
+
+def markdown(lines: list[list]) -> str:
+    return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
