@@ -1,0 +1,1 @@
+"""Writes examples as audio folders, Parquet or WebDataset."""
