@@ -13,6 +13,7 @@ from augkit.sources.layouts import AUDIOFOLDER, LAYOUTS, PLAIN_TABLE, LabelFile,
 from augkit.sources.selections import pair_with_audio, selection_format
 from augkit.sources.settings import SourceSettings
 from augkit.sources.sheets import glance
+from augkit.sources.split_lists import list_files
 from augkit.sources.split_names import split_names, splits_in_names
 from augkit.tables.read import TABLE_SUFFIXES
 from augkit.tables.table import Table
@@ -83,6 +84,14 @@ def tables_in(root: Path, tree: Tree, settings: SourceSettings) -> dict[str, Tab
     }
 
 
+def without_split_lists(tables: dict[str, Table], tree: Tree, settings: SourceSettings) -> dict[str, Table]:
+    """Files such as testing_list.txt only hold clips out, unless nothing else lists the training clips."""
+    lists = [file for file in list_files(tree) if file in tables and not has_labels(tables[file], settings)]
+    if not has_class_folders(tree) and "train" in splits_in_names(lists).values():
+        return tables
+    return {file: table for file, table in tables.items() if file not in lists}
+
+
 def has_labels(table: Table, settings: SourceSettings) -> bool:
     """Whether a table plainly has labels."""
     if is_label_studio(table) or (settings.label_column and class_columns(table, settings)):
@@ -102,9 +111,10 @@ def refuse_rival_columns(root: Path, tables: dict[str, Table], settings: SourceS
     """Columns of 0 and 1 beside class folders may be the classes, or only notes on the clips."""
     for file, table in tables.items():
         if columns := class_columns(table, settings):
+            names = some([table.names[at] for at in columns])
             raise DataError(
-                f"{root} has both folders and {file}, whose columns {some([table.names[at] for at in columns])} "
-                "could be the classes; pass --layout folders or --layout table"
+                f"{root} has both folders and {file}, whose columns {names} could be the classes; "
+                "pass --layout folders or --layout table"
             )
 
 

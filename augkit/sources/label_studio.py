@@ -142,7 +142,7 @@ def _from_rows(table: Table) -> tuple[list[_Annotation], None]:
 def _from_tasks(table: Table) -> tuple[list[_Annotation], list[str]]:
     """The annotations as JSON-MIN would give them, and the names of the controls that give labels."""
     columns = dict(zip(table.names, table.columns, strict=True))
-    annotations, controls = [], {}
+    annotations, controls = [], dict[str, None]()
     for row, (data, done) in enumerate(
         zip(columns["data"], columns.get("annotations") or columns["completions"], strict=True)
     ):
@@ -221,7 +221,7 @@ def _regions(cell: str, place: str) -> list[_Region]:
     value = structure(cell) or ([cell] if cell and cell != "[]" else [])
     try:
         regions = list(_parsed(value if isinstance(value, list) else [value]))
-    except (KeyError, TypeError, ValueError) as error:
+    except (LookupError, TypeError, ValueError) as error:
         raise DataError(
             f"{place}: {cell[:80]!r} is neither choices nor regions; export the project again"
         ) from error
@@ -235,18 +235,19 @@ def _parsed(results: list[Any]) -> Iterator[_Region]:
             if _HAS_RESULTS.match(result):
                 raise ValueError("a cell that was cut short")
             result = {"choices": [result]}
-        found = next(
-            (result[field] for field in _LABEL_FIELDS if field in result),
-            None if "start" not in result else [],
-        )
+        given = [result[field] for field in _LABEL_FIELDS if field in result]
+        found = given[0] if given or "start" not in result else []
         # A taxonomy gives the way from its root to each label.
-        found = [
-            one[-1] if isinstance(one, list) else one
-            for one in ([found] if isinstance(found, str) else found)
-        ]
-        if labels := tuple(filter(None, (normal_name(str(one)) for one in found))):
-            times = (float(result["start"]), float(result["end"])) if "start" in result else (None, None)
-            yield *times, labels
+        names = (
+            [found]
+            if isinstance(found, str)
+            else [one[-1] if isinstance(one, list) else one for one in found]
+        )
+        labels = tuple(filter(None, (normal_name(str(name)) for name in names if name is not None)))
+        if labels and "start" in result:
+            yield float(result["start"]), float(result["end"]), labels
+        elif labels:
+            yield None, None, labels
 
 
 def _preferred(answers: list[tuple[_Annotation, list[_Region]]], given: str | None) -> list:

@@ -21,7 +21,6 @@ from augkit.sources.seld_sets import find_seld_set, read_seld_set
 from augkit.sources.selections import pair_with_audio, read_selections, selection_format
 from augkit.sources.settings import SourceSettings
 from augkit.sources.sheets import glance
-from augkit.sources.split_lists import list_files
 
 _OTHER_WORKBOOKS = (".ods", ".xlsb", ".numbers")
 _ARCHIVE_SUFFIXES = (".zip", ".tar", ".gz", ".tgz")
@@ -106,8 +105,7 @@ class _Reader:
         tables = discovery.tables_in(root, tree, settings) if wanted in (None, "table") else {}
         with_labels = {file: table for file, table in tables.items() if discovery.has_labels(table, settings)}
         if not (wanted or settings.label_column):
-            lists = set(list_files(tree)) - with_labels.keys() if discovery.has_class_folders(tree) else set()
-            tables = {file: table for file, table in tables.items() if file not in lists}
+            tables = discovery.without_split_lists(tables, tree, settings)
         folder = audio_folder(root, settings) or root
         clips = tree.clips if folder == root or with_labels else walk(folder, self.skip).clips
         if with_labels:

@@ -82,7 +82,7 @@ def read_selections(
     """Read the label files under `root` that `pairs` gives recordings under `folder`."""
     reading = Reading(root, "", Rows([], []), rows_add_up=True)
     tables, formats, others, passed_over = [], set(), [], []
-    likely = defaultdict(list)
+    likely = defaultdict[str, list[str]](list)
     for file, recordings in pairs.items():
         for table in label_sheets(root / file, settings, reading.notices):
             kind = selection_format(table)

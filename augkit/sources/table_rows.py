@@ -96,12 +96,13 @@ def _add_labels(
 def _labels(table: Table, column: int, settings: SourceSettings, notices: list[str]) -> list[tuple[str, ...]]:
     cells, name = table.columns[column], table.names[column]
     require_labels(table, column)
+    if name in table.class_columns:  # declared names are whole, whatever marks they hold
+        return label_sets(cells)
     if settings.label_kind == "class":
         whole = {cell: (normal_name(cell),) if cell else () for cell in set(cells)}
         return list(map(whole.__getitem__, cells))
     several = settings.label_kind == "multi" or name_key(name) in PLURAL_LABELS
-    # The names that a Parquet file declares are whole, whatever marks they hold.
-    separator = None if name in table.class_columns else find_separator(cells, several=several)
+    separator = find_separator(cells, several=several)
     if separator and not several:
         notices.append(
             f"{table.file}: {separator!r} is taken to join several labels in column {name!r}; "

@@ -14,7 +14,7 @@ from augkit.tables.words import normal_name
 from augkit.tables.workbook import UNCALCULATED
 
 _CLOCK = re.compile(r"(?:(\d+):)?(\d+):(\d+(?:\.\d*)?)")
-_THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}[,.]\d{3}")
 _GROUPED = re.compile(r"\d{1,3}(?P<mark>[,. '])\d{3}((?P=mark)\d{3})*(?!(?P=mark))[.,]\d+")
 _WHOLE_GROUPED = re.compile(r"[1-9]\d{0,2}([,. ']\d{3})+")
 _FORMULA_ERROR = re.compile(r"#(N/A|NV|[A-ZÄÖÜ/0¡¿]+[!?])")
@@ -30,7 +30,12 @@ def numbers(table: Table, column: int, *, blank: bool = False, unit: str = "s") 
     """
     cells = table.columns[column]
     values = dict.fromkeys(cells, math.nan)
-    commas_may_group = table.delimiter == "," or any("." in cell for cell in values)
+    # A mark may group thousands where the column or the delimiter suggests the other for decimals.
+    may_group = {
+        ",": table.delimiter == "," or any("." in cell for cell in values),
+        ".": any(cell.rfind(",") > cell.rfind(".") for cell in values)
+        or (table.delimiter == ";" and unit in ("ms", "us")),
+    }
     for cell in values:
         if blank and not cell:
             continue
@@ -43,10 +48,9 @@ def numbers(table: Table, column: int, *, blank: bool = False, unit: str = "s") 
             values[cell] = _typed_number(cell.removesuffix(unit).rstrip(), clock=unit == "s")
         if not math.isfinite(values[cell]):
             problem = "but it must be a number such as 12.5"
-        elif commas_may_group and _THOUSANDS.fullmatch(cell):
-            problem = (
-                f"which could be {cell.replace(',', '.')} or {cell.replace(',', '')}; write one of those"
-            )
+        elif cell[-4:-3] in may_group and may_group[cell[-4]] and _THOUSANDS.fullmatch(cell):
+            fix = "one of those" if "," in cell else f"{cell}0 or {cell[:-4] + cell[-3:]}"
+            problem = f"which could be {cell.replace(',', '.')} or {cell[:-4] + cell[-3:]}; write {fix}"
         else:
             continue
         raise DataError(

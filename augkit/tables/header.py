@@ -30,6 +30,9 @@ def find_header(head: Sequence[Record], expected: Collection[str]) -> Shape:
     usual = max(Counter(widths).items(), key=lambda item: item[::-1], default=(0, 0))[0]
     full = [at for at, width in enumerate(widths) if width >= usual]
     data = next((at for at in full if holds_values(rows[at]) and not _starts_known(rows[at], expected)), None)
+    # Narrow rows are data too once a header has been, as where two tables were joined.
+    named = next((at for at in range(data or 0) if known_names(rows[at], expected) > 1), data or 0)
+    data = next((at for at in range(named, data or 0) if names_audio(rows[at])), data)
 
     def rank(at: int) -> tuple[int, int, int] | None:
         known = known_names(rows[at], expected)

@@ -295,6 +295,9 @@ def test_ways_to_print_a_list(table, cell):
     [
         ('path,label\na.wav,"x\nb.wav,y\nc.wav,z"', "line 2: a quote is never closed"),
         ("path,label\na.wav,x\nb.wav,#REF!", "line 3: column 'label' is #REF!"),
+        ("path;label;start;end\na.wav;x;0;2,5\nb.wav;x;0;1.200", "line 3: .* could be 1.200 or 1200"),
+        ("path;label;start_ms;end_ms\na.wav;x;0;61.500", "could be 61.500 or 61500"),
+        ("path,label\na.wav,x\npath,label,fold\nb.wav,x,1\nc.wav,x,2", "line 3: 'fold' lies beyond"),
         ("path,label\na.wav,[0 1 0]", "names no class"),
         ("path,label\na.wav,{'bird': 1}", "must be a name or a list of names"),
         ("path,label,start_frame,end_frame\na.wav,x,0,100", "counts frames"),
@@ -345,3 +348,12 @@ def test_columns_of_several_files_match_in_any_case(make, read):
     tables = {"train.csv": "file,label,Mic\na.wav,x,zoom", "test.csv": "file,label,mic\nb.wav,x,phone"}
     make("a.wav", "b.wav", text=tables | {"sample_submission.csv": "file,label\nb.wav,y"})
     assert [clip.columns for clip in read().clips] == [("zoom",), ("phone",)]
+
+
+def test_a_list_of_held_out_clips_is_no_table(make, read):
+    make("dog_a.wav", "cat_b.wav", text={"testing_list.txt": "cat_b.wav"})
+    catalog = read(pattern="(?P<label>[a-z]+)_")
+    assert [(clip.path, *clip.splits) for clip in catalog.clips] == [
+        ("cat_b.wav", "test"),
+        ("dog_a.wav", "train"),
+    ]

@@ -183,3 +183,19 @@ def test_an_interrupted_job_resumes(tmp_path):
     for out in ("out", "fresh"):
         augkit.balance(tmp_path / "in", tmp_path / out, **options)
     assert_same_rows(tmp_path / "out", tmp_path / "fresh")
+
+
+def test_the_columns_of_an_export_read_back(read, tmp_path):
+    lineage = {
+        "group": ["s1", "s1"],
+        "id": ["a.wav", "new-1"],
+        "method": ["original", "gain"],
+        "parent": ["", "a.wav"],
+    }
+    write(tmp_path / "train-00000.parquet", audio=sounds("a.wav", "new-1.wav"), label=["dog"] * 2, **lineage)
+    catalog = read()
+    assert [(clip.labels, clip.group) for clip in catalog.clips] == [(("dog",), "s1")] * 2
+    assert (catalog.column_names, catalog.clips[1].columns) == (
+        ("id", "method", "parent"),
+        ("new-1", "gain", "a.wav"),
+    )
