@@ -55,7 +55,7 @@ def count_rows(
     return counts
 
 
-def audio_notices(real: RealRows, recipe: Recipe) -> list[str]:
+def audio_notices(real: RealRows, shards: Sequence[WrittenShard], recipe: Recipe) -> list[str]:
     notices: list[str] = []
     if skipped := sorted({path for path, _ in real.damaged}):
         text = f"skipped {counted(len(skipped), 'file')}, with reasons in the manifest: {some(skipped)}"
@@ -63,6 +63,10 @@ def audio_notices(real: RealRows, recipe: Recipe) -> list[str]:
     if silent := np.count_nonzero(real.table["silent"]):
         text = f"{silent:,} of {len(real):,} real rows are silent (under -100 dB); check their audio"
         notices.append(Notice(text, "silent"))
+    if lowered := sum(shard.receipt.get("turned_down", 0) for shard in shards):
+        notices.append(
+            f"turned down {counted(lowered, 'row')} that int16 would have clipped; see their peak_gain"
+        )
     if empty := recipe.extractor.empty_bands:
         text = f"{empty} mel bands hold no FFT bin and stay at the floor; lower --n-mels or raise --n-fft"
         notices.append(Notice(text, "empty-bands"))

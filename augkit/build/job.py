@@ -46,7 +46,7 @@ def run_job(request: Request, executor: Executor) -> Summary:
                 journal.discard()
                 return _unchanged(request)
             plan = make_plan(request, source, real, history, executor)
-            shards = write_shards(source.recipe, real, plan, journal, executor)
+            shards = write_shards(source, real, plan, journal, executor)
             manifest = describe(request, source, real, plan, shards)
             plan.history.write(journal.folder)
             output.commit(request, journal, manifest)

@@ -9,6 +9,7 @@ import numpy as np
 
 from augkit import limits
 from augkit.augmentation.method import Layout
+from augkit.augmentation.policy import Policy
 from augkit.errors import UsageError
 from augkit.events import fit_events
 from augkit.frontend.extractor import Extractor
@@ -94,6 +95,15 @@ class Recipe:
     @cached_property
     def layout(self) -> Layout:
         return layout_of(self.contents)
+
+    @property
+    def feature_columns(self) -> tuple[str, ...]:
+        """The columns that a row's features decide. They stay with the row when its labels change."""
+        return ("silent", "row_hash", *["peak_gain"] * (self.rows.dtype == "int16"))
+
+    def needs_audio(self, policy: Policy) -> bool:
+        """Whether this policy's new rows are made from the source's files, and not from stored rows."""
+        return bool(policy.on_waveform) and not self.row_format.is_waveform
 
     def valid_frames(self, samples: int) -> int:
         """The frames of a row that are not padding, when it has this many real samples."""

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import MISSING, dataclass
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +12,7 @@ from augkit.augmentation.policy import Policy, as_policies
 from augkit.build.settings import DEFAULT_METHOD, OPTIONS_OF, RunSettings
 from augkit.errors import DataError, UsageError, unknown_name
 from augkit.options import Options, names_of, options_of
+from augkit.planning.rows import fold_of
 from augkit.planning.settings import BalanceSettings, ExpandSettings, NewRowSettings, SplitSettings
 from augkit.store.manifest import MANIFEST, Manifest, is_set, read_manifest
 from augkit.store.output import require_own_folder
@@ -55,6 +56,11 @@ class Request:
         return (
             cast(NewRowSettings, self.settings(first)) if first in (BalanceSettings, ExpandSettings) else None
         )
+
+    def makes_split(self, given: Collection[str]) -> bool:
+        """Whether augkit divides the rows of a source that has these splits."""
+        asked = self.settings(SplitSettings)
+        return bool(asked.val_fraction or (asked.folds and not any(fold_of(split, given) for split in given)))
 
     def given(self, group: type[Options]) -> dict[str, Any]:
         return {name: self.options[name] for name in names_of(group) if name in self.options}

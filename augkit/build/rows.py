@@ -49,7 +49,7 @@ class RealRows:
 
 
 def row_table(clips: RowTable, cuts: np.ndarray, recipe: Recipe) -> RowTable:
-    """The columns and labels of the rows that `cuts` take from `clips`, but for `silent` and `row_hash`."""
+    """The columns and labels of the rows that `cuts` take from `clips`, but for the `feature_columns`."""
     of_row, rate = cuts["clip"], recipe.features.sample_rate
     columns = {name: clips[name][of_row] for name in ("path", "group", *map(own_column, recipe.column_names))}
     lengths, of_length = np.unique(cuts["length"], return_inverse=True)

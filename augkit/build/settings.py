@@ -11,7 +11,7 @@ from augkit.planning.settings import BalanceSettings, ExpandSettings, SplitSetti
 from augkit.sources.settings import SourceSettings
 
 DEFAULT_OUT = "augkit-out"
-DEFAULT_METHOD = "rayleigh"
+DEFAULT_METHOD = "auto"
 
 
 @dataclass(frozen=True, kw_only=True)

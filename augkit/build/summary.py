@@ -1,13 +1,14 @@
 """What a job made, or would make, as data and as a table."""
 
-from collections.abc import Sequence
+import shlex
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Self
 
 from augkit.errors import counted, some
 from augkit.planning.rows import role_of, sibling
-from augkit.store.manifest import Manifest, SplitCounts
+from augkit.store.manifest import AutoEntry, Manifest, SplitCounts
 
 
 def size_text(size: float) -> str:
@@ -45,6 +46,8 @@ class Summary:
     sample_rate: int
     #: After an update: the files `added`, `removed`, `moved`, `changed` and `relabelled`; `new_classes`.
     changes: dict[str, list[str]]
+    #: By training split, the `policy` that `auto` stood for and the `reasons` for it.
+    auto: dict[str, AutoEntry]
 
     @classmethod
     def of(cls, manifest: Manifest, out: Path, state: str) -> Self:
@@ -66,6 +69,7 @@ class Summary:
             manifest["source"].get("sample_rates", []),
             settings["features"]["sample_rate"],
             manifest.get("changes", {}) if state != "unchanged" else {},
+            manifest.get("auto", {}),
         )
 
     def to_dict(self) -> dict[str, Any]:
@@ -77,6 +81,7 @@ class Summary:
         for split in self.counts:
             if role_of(split) == "train" or sibling(split, "train") not in self.counts:
                 lines += [*self._table(split), ""]
+        lines += self._policies()
         if self.slivers["count"]:
             count, seconds = self.slivers["count"], self.slivers["seconds"]
             lines.append(
@@ -99,6 +104,16 @@ class Summary:
             self.state
         ]
         return "\n".join([*lines, f"{verb} {size_text(self.bytes)}, {rows}: {self.out}"])
+
+    def _policies(self) -> Iterator[str]:
+        """What `auto` stands for, once for all the splits that agree."""
+        agreeing: dict[str, list[str]] = {}
+        for split in (split for split in self.auto if self.counts[split]["new"]):
+            agreeing.setdefault(self.auto[split]["policy"], []).append(split)
+        for policy, splits in agreeing.items():
+            stage = ", before its steps are checked on the audio," * (self.state == "planned")
+            yield f"For {some(splits)}, auto{stage} is: --method {shlex.quote(policy)}"
+            yield from (f"  {reason}" for reason in self.auto[splits[0]]["reasons"])
 
     def _table(self, split: str) -> list[str]:
         counts = self.counts[split]

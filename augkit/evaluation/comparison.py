@@ -4,6 +4,7 @@ import logging
 from collections.abc import Mapping, Sequence
 from functools import partial
 from itertools import product
+from operator import methodcaller
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +12,9 @@ import numpy as np
 
 from augkit.build.api import balance
 from augkit.build.executors.executor import Progress
+from augkit.build.mixed_in import identical_files
 from augkit.build.request import Location, place
 from augkit.build.settings import OPTIONS_OF, RunSettings
-from augkit.build.stages.plan import without_copies_of
 from augkit.build.summary import Summary
 from augkit.errors import UsageError, counted, import_extra, require_known, resumable
 from augkit.evaluation import workspace
@@ -190,8 +191,11 @@ class _Job:
     ) -> Runs:
         # A job for one fold bars that fold's held-out clips from folders of noise, but cannot see these.
         shared = {file for rows in held_out if rows.same_in_every_fold for file in rows.audio_files()}
+        steps = (step for variant in self.variants.values() for own in variant.chains for step in own.steps)
+        twins = identical_files({file for step in steps for file in step.files()}, shared)
+        bar = methodcaller("without_files", frozenset(file for file, _ in twins))
         variants = {
-            name: variant._replace(chains=tuple(without_copies_of(variant.chains, shared)))
+            name: variant._replace(chains=tuple(own.with_steps(bar) for own in variant.chains))
             for name, variant in self.variants.items()
         }
         digests = {name: methods_digest(variant) for name, variant in variants.items()}

@@ -60,6 +60,13 @@ class SourceEntry(TypedDict):
     left_out: NotRequired[dict[str, list[str]]]
 
 
+class AutoEntry(TypedDict):
+    """What `auto` stood for in one training split, and why steps were weakened or left out."""
+
+    policy: str
+    reasons: list[str]
+
+
 class SplitCounts(TypedDict):
     real: int
     new: int
@@ -85,6 +92,7 @@ class Manifest(Contents):
     command: list[str]
     settings: Settings
     methods: dict[str, list[dict[str, Any]]]
+    auto: NotRequired[dict[str, AutoEntry]]
     versions: dict[str, str]
     source: SourceEntry
     skipped: list[dict[str, str]]
@@ -92,6 +100,7 @@ class Manifest(Contents):
     unstored_segments: NotRequired[list[list]]
     made_splits: list[str]
     copies_checked: NotRequired[bool]
+    rows_unchecked_for_copies: NotRequired[int]
     leaks: list[dict[str, Any]]
     real_rows: int
     counts: dict[str, SplitCounts]

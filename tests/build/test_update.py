@@ -68,7 +68,9 @@ def test_an_update_keeps_splits_window_and_classes_and_decodes_only_what_is_new(
     assert augkit.balance(source, out, **options).state == "unchanged" and snapshot(out) == stamps
 
 
-@pytest.mark.parametrize(("seed", "options"), enumerate([{"val_fraction": 0.3}, {"folds": 3}, {"folds": 2, "cap": 6}]))
+@pytest.mark.parametrize(
+    ("seed", "options"), [(0, {"val_fraction": 0.3}), (1, {"folds": 3}), (2, {"folds": 2, "cap": 6})]
+)
 def test_no_run_of_changes_moves_an_old_clip_or_leaks_a_group(seed, options, tmp_path):
     rng, out, numbers = np.random.default_rng(seed), tmp_path / "out", iter(range(1000))
     clips, removed, held_out = {}, {}, {}
@@ -174,7 +176,9 @@ def test_an_updated_set_that_lost_its_shards_gets_the_same_splits_back(tmp_path)
     assert sides(out) == before
 
 
-@pytest.mark.parametrize("option", [{"seed": 1}, {"folds": 3}, {"n_mels": 20}, {"duration": 1}, {"overwrite": True}])
+@pytest.mark.parametrize(
+    "option", [{"seed": 1}, {"folds": 3}, {"n_mels": 20}, {"duration": 1}, {"overwrite": True}]
+)
 def test_options_that_an_update_cannot_honour_are_refused(option, own_copy):
     with pytest.raises(augkit.UsageError, match="--" + next(iter(option)).replace("_", "-")):
         augkit.balance(out=own_copy, update=True, **option)

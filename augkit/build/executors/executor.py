@@ -19,6 +19,8 @@ class Executor(NamedTuple):
     progress: Progress
     #: The cores that may be used on this machine.
     workers: int
+    #: Whether the tasks run on a cluster.
+    remote: bool = False
 
     def run(
         self, stage: str, tasks: Tasks, sizes: Sequence[int], done: int = 0
@@ -32,15 +34,20 @@ class Executor(NamedTuple):
                 yield number, result
                 self.progress(stage, done := done + sizes[number], total)
 
+    def map(self, function: Callable, items: Sequence) -> list:
+        """The results in order, with no report of progress."""
+        results = dict(self.runner(lambda number: partial(function, items[number]), len(items)))
+        return [results[number] for number in range(len(items))]
+
 
 @contextmanager
 def open_executor(settings: RunSettings, client: Any, progress: Progress | None) -> Iterator[Executor]:
     """Local workers, or those of a Dask client or scheduler."""
     workers, progress = settings.workers or usable_cpus(), progress or (lambda stage, done, total: None)
     if client is not None:
-        yield Executor(partial(cluster.run_on_cluster, client), progress, workers)
+        yield Executor(partial(cluster.run_on_cluster, client), progress, workers, remote=True)
     elif settings.scheduler:
         with cluster.connect(settings.scheduler) as connected:
-            yield Executor(partial(cluster.run_on_cluster, connected), progress, workers)
+            yield Executor(partial(cluster.run_on_cluster, connected), progress, workers, remote=True)
     else:
         yield Executor(partial(run_locally, workers), progress, workers)

@@ -14,8 +14,10 @@ from augkit.build.rows import CUT
 from augkit.store.store import Shard
 from augkit.store.table import RowTable, read_table
 
-#: A `CUT`, with its shard and its row there, and the columns that its features decide.
-STORED = np.dtype([*CUT.descr, ("shard", "i8"), ("row", "i8"), ("silent", "?"), ("row_hash", "u8")])
+#: A `CUT`, with its shard and its row there, and its `Recipe.feature_columns`.
+STORED = np.dtype(
+    [*CUT.descr, ("shard", "i8"), ("row", "i8"), ("silent", "?"), ("row_hash", "u8"), ("peak_gain", "f4")]
+)
 _AFTER_PATH = re.compile(r"(#t=[^#]*|)(?:#w(\d+))?(?:#c\d+)?")
 
 
@@ -45,22 +47,25 @@ def split_id(row_id: str, path: str) -> tuple[str, int]:
 
 
 def read_stored(
-    shards: Mapping[Path, dict], clips: Mapping[str, int], rate: int, paths: Mapping[str, str] | None = None
+    shards: Mapping[Path, dict],
+    clips: Mapping[str, int],
+    recipe: Recipe,
+    paths: Mapping[str, str] | None = None,
 ) -> Stored:
     """The rows of these shards that belong to `clips`, which numbers clips by id.
 
     `paths` gives today's path of each file whose rows may be taken. By default that is every file's own.
     """
-    found = [np.empty(0, STORED)]
+    found, rate = [np.empty(0, STORED)], recipe.features.sample_rate
     for number, (shard, receipt) in enumerate(shards.items()):
-        table = read_table(shard, ("id", "path", "channel", "start", "duration", "silent", "row_hash"))
+        table = read_table(shard, ("id", "path", "channel", "start", "duration", *recipe.feature_columns))
         rows, names = np.zeros(len(table), STORED), table["path"].tolist()
         tails = list(map(split_id, table["id"].tolist(), names))
         names = names if paths is None else [paths.get(name, "\0") for name in names]
         rows["clip"] = [clips.get(name + tail[0], -1) for name, tail in zip(names, tails, strict=True)]
         rows["window"], rows["length"] = [tail[1] for tail in tails], np.round(table["duration"] * rate)
         rows["shard"], rows["row"] = number, np.arange(len(rows))
-        for name in ("channel", "start", "silent", "row_hash"):
+        for name in ("channel", "start", *recipe.feature_columns):
             rows[name] = table[name]
         for row, samples in receipt.get("dropped", ()):
             rows["dropped"][row] = samples
@@ -75,7 +80,7 @@ def reusable_rows(
     found, done = Stored(np.empty(0, STORED), {}), np.zeros(len(expected), bool)
     for job in _with_same_features(jobs, record, recipe):
         paths = record.inputs.since(job.record.inputs).same_audio
-        rows, shards = read_stored(job.shards(real=True), clips, recipe.features.sample_rate, paths)
+        rows, shards = read_stored(job.shards(real=True), clips, recipe, paths)
         # A cap, a lost shard or a kill may have left only some of a clip's rows.
         whole = np.bincount(rows["clip"], minlength=len(expected)) == expected
         whole |= job.whole and not job.record.settings.get("--cap")

@@ -25,6 +25,7 @@ from augkit.ragged import Ragged, ranks
 from augkit.seld.settings import SPATIAL_OF_FEATURES
 from augkit.sources import recognise
 from augkit.sources.catalog import Catalog, Clip
+from augkit.sources.exports import without_new_files
 from augkit.sources.settings import SourceSettings
 from augkit.store.manifest import SourceEntry, read_manifest
 from augkit.store.table import RowTable, own_column, text_column
@@ -123,6 +124,10 @@ def _catalog(request: Request, features: FeatureSettings, model: Recipe | None) 
     settings = request.settings(SourceSettings, {"spatial": spatial})
     labelled = request.command != "extract"
     catalog = recognise.read_source(request.source, settings, skip=request.out, labelled=labelled)
+    if request.makes_split({split for own in {clip.splits for clip in catalog.clips} for split in own}):
+        catalog = without_new_files(catalog)
+        if catalog.group_doubt:
+            raise UsageError(catalog.group_doubt)
     clips, classes = [clip for clip in catalog.clips if clip.splits], catalog.classes
     if model:  # A label must mean the same index in both sets.
         classes = tuple(dict.fromkeys(model.classes + classes))

@@ -53,6 +53,16 @@ def _read_some(
     return np.array(files, FILE), damaged
 
 
+def require_same_files(root: Path, paths: list[str], inputs: Inputs) -> None:
+    """Raise `DataError` if one of these files has been replaced since its header was read."""
+    for path, before in zip(paths, inputs.of(paths)[0].tolist(), strict=True):
+        if stamp(os.stat(container_of(root / path)))[:3] != before[:3]:
+            raise DataError(
+                f"{root / path} changed during the run, so its new rows may not match its real ones; "
+                "run the command again"
+            )
+
+
 def default_duration(seconds: np.ndarray) -> float:
     """The longest clip; the 95th percentile if the longest is over twice that; 10 s if over 30 s."""
     longest, usual = float(seconds.max()), float(np.percentile(seconds, 95))

@@ -47,7 +47,13 @@ def read_set(request: Request, manifest: Manifest) -> Found:
     require_same_rows(request, stored, folder, remedy, free=("dtype",))
     kept = SourceSettings(**manifest["settings"]["source"])
     asked = request.settings(SourceSettings, kept.values())
-    _require_same(asked, kept, folder, remedy, ("audio_root", "spatial"))
+    # A set's groups are stored with its rows. All that is left to say is that it has none.
+    doubt, no_groups = manifest["source"].get("group_doubt"), str(asked.group_column).lower() == "none"
+    _require_same(
+        asked, kept, folder, remedy, ("audio_root", "spatial", *["group_column"] * bool(doubt and no_groups))
+    )
+    if doubt and not no_groups and request.makes_split(manifest["splits"]):
+        raise UsageError(f"{folder} has no groups, so {remedy} to make a split: {doubt}")
     dtype = request.options.get("dtype", stored.rows.dtype)
     recipe = replace(
         stored,
@@ -66,7 +72,7 @@ def read_set(request: Request, manifest: Manifest) -> Found:
         )
     if recipe.label_kind == "none" and request.command == "balance":
         raise UsageError(f"{folder} has no labels, so it has no classes to balance; use expand")
-    if any(method.on_waveform for method in request.methods) and not recipe.root.is_dir():
+    if any(map(recipe.needs_audio, request.methods)) and not recipe.root.is_dir():
         raise UsageError(
             f"waveform methods need the audio of {folder}, but {recipe.root} is gone; "
             "say where it is now with --audio-root"
@@ -75,11 +81,14 @@ def read_set(request: Request, manifest: Manifest) -> Found:
     names = original_shards(manifest)
     store, splits = store_of(folder, manifest, names), splits_of(manifest, names)
     receipts: list[dict[str, Any]] = [dict(manifest["shards"][name]) for name in names]
-    columns = [
-        *(name for name in COLUMNS if name not in ("method", "parents")),
-        *map(own_column, recipe.column_names),
-    ]
-    table, batches = read_rows(store, columns), np.repeat(np.arange(len(names)), np.diff(store.starts))
+    columns = {*COLUMNS, *stored.feature_columns, *map(own_column, recipe.column_names)} - {
+        "method",
+        "parents",
+    }
+    table, batches = (
+        read_rows(store, sorted(columns)),
+        np.repeat(np.arange(len(names)), np.diff(store.starts)),
+    )
     damaged = [(entry["path"], entry["reason"]) for entry in manifest["skipped"]]
     rows = RealRows(
         table,

@@ -74,7 +74,7 @@ def decode(
     failures = [failure for receipt in receipts.values() for failure in receipt.get("damaged", ())]
     damaged = expected.damaged + [(path, reason) for _, path, reason in failures]
     filled = {path: receipt for path, receipt in receipts.items() if receipt["rows"]}
-    found = reused.plus(read_stored(filled, numbers, recipe.features.sample_rate))
+    found = reused.plus(read_stored(filled, numbers, recipe))
     # A long clip fails as a whole, though some of its parts were decoded.
     failed = np.isin(found.rows["clip"], [numbers[name] for name, _, _ in failures])
     require_no_damage(request, recipe.root, damaged, usable=not failed.all())
@@ -134,7 +134,7 @@ def _real_rows(source: Source, found: Stored, batches: np.ndarray, kept: int) ->
     order = np.lexsort((rows["channel"], rows["window"], rows["clip"], in_place, batches))
     rows, store = rows[order], FeatureStore(found.store_shards(), source.recipe.row_format)
     table = row_table(clips, rows, source.recipe)
-    table.columns.update(silent=rows["silent"].copy(), row_hash=rows["row_hash"].copy())
+    table.columns.update({name: rows[name].copy() for name in source.recipe.feature_columns})
     of_clip = np.cumsum(clips["rows"]) - clips["rows"]
     given = {name: mask[of_clip[rows["clip"]]] for name, mask in source.rows.given.items()}
     places = store.starts[rows["shard"]] + rows["row"]

@@ -17,7 +17,7 @@ from augkit.build.stages.write import WrittenShard
 from augkit.errors import counted, some
 from augkit.frontend.normalization import Statistics
 from augkit.notices import Notice, topic_of
-from augkit.planning.rows import sibling, training
+from augkit.planning.rows import fold_of, training
 from augkit.planning.settings import SplitSettings
 from augkit.sources.settings import SourceSettings
 from augkit.store.manifest import Manifest, ShardEntry, read_manifest
@@ -38,7 +38,12 @@ def describe(
         "count": np.count_nonzero(real.dropped),
         "seconds": real.dropped.sum() / recipe.features.sample_rate,
     }
-    notices = [*source.notices, *audio_notices(real, recipe), *plan.notices, *_moved_notice(request, plan)]
+    notices = [
+        *source.notices,
+        *audio_notices(real, shards, recipe),
+        *plan.notices,
+        *_moved_notice(request, plan),
+    ]
     notices += (Notice(str(leak), "leakage") for leak in plan.leaks)
     libraries = {name: sys.modules[name].__version__ for name in ("numpy", "numba", "h5py")}
     manifest: Manifest = {
@@ -60,9 +65,10 @@ def describe(
             policy.name: [
                 {"name": step.name, "domain": step.domain, "options": step.values()} for step in policy.steps
             ]
-            for own in plan.policies.values()
+            for own in plan.policies.of_split.values()
             for policy in own
         },
+        "auto": plan.policies.auto,
         "versions": {"augkit": __version__, "python": platform.python_version(), **libraries},
         "source": source.entry,
         "skipped": [{"path": path, "reason": reason} for path, reason in sorted(set(real.damaged))],
@@ -71,7 +77,8 @@ def describe(
         else {key: np.asarray(dropped[key]).item() for key in dropped},
         "unstored_segments": _unstored_segments(source, real, stored),
         "made_splits": [split for split in splits if split in plan.made],
-        "copies_checked": plan.copies_checked,
+        "copies_checked": plan.unchecked is not None,
+        "rows_unchecked_for_copies": plan.unchecked or 0,
         "leaks": [leak._asdict() for leak in plan.leaks],
         "real_rows": int(stored.sum()),
         "counts": counts,
@@ -88,7 +95,9 @@ def describe(
     model = read_manifest(request.like) if request.like else request.base
     if model and (request.like or "statistics_from" in model):
         manifest["statistics_from"] = model["job"] if request.like else model["statistics_from"]
-        manifest["statistics"] = {sibling(split, "train"): _lent_statistics(model) for split in splits}
+        manifest["statistics"] = {
+            f"{fold_of(split, splits)}/train".lstrip("/"): _lent_statistics(model) for split in splits
+        }
     else:
         own = {split: manifest["splits"][split] for split in training(splits)}
         manifest["statistics"] = {split: _statistics(manifest, own[split]) for split in own if own[split]}

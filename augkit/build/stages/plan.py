@@ -1,22 +1,18 @@
 """Stage 3: the splits, each training split's policies, and every new row. Nothing is written."""
 
-import filecmp
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
-from augkit.augmentation.policy import Policy
 from augkit.build.executors.executor import Executor
 from augkit.build.folder.history import History
 from augkit.build.folder.update import KeptShard, earlier_new_rows, kept_shards
+from augkit.build.policies import Policies, choose_policies
 from augkit.build.request import Request
 from augkit.build.rows import RealRows
 from augkit.build.stages.source import Source
 from augkit.errors import DataError, UsageError
 from augkit.planning.leaks import Leak, copies_notice, find_leaks, left_out_notice
 from augkit.planning.plan import Plan, plan_rows
-from augkit.planning.rows import Rows, held_out_from, training
+from augkit.planning.rows import Rows, training
 from augkit.planning.settings import SplitSettings
 from augkit.planning.splits import holds_out, make_splits
 
@@ -26,12 +22,12 @@ class JobPlan:
     rows: Rows
     plan: Plan
     seed: int
-    #: For each training split, the policies that share its new rows.
-    policies: dict[str, list[Policy]]
+    policies: Policies
     #: The splits that augkit divided, in this job or in the one that made its source.
     made: set[str]
     leaks: list[Leak]
-    copies_checked: bool
+    #: The rows that were too short to search for copies, or None if there was no search.
+    unchecked: int | None
     notices: list[str]
     #: The shards of new rows that an update takes over as they are.
     kept: list[KeptShard]
@@ -45,14 +41,16 @@ def make_plan(
 ) -> JobPlan:
     """Rows that are only expected get the same plan, without the parts that need their features."""
     rows, splitting = real.table.for_planning(source.recipe.classes), _splitting(request, source)
-    copies_checked = bool(real.store) and holds_out(real.given, splitting) and not splitting.ignore_copies
-    if real.store and copies_checked:
-        from augkit.store.copies import find_copies  # Its kernels take time to load.
+    unchecked = None
+    if real.store and holds_out(real.given, splitting) and not splitting.ignore_copies:
+        from augkit.store.copies import StoredAudio  # Its kernels take time to load.
 
-        pairs = find_copies(
-            real.store, real.places, real.table, source.recipe.features, workers=executor.workers
+        audio = StoredAudio(real.store, real.places, real.table, source.recipe.features)
+        copies = audio.copies(executor.workers, executor.map if executor.remote else None)
+        rows, unchecked = (
+            replace(rows, copies=copies.pairs),
+            int((copies.unchecked & ~real.table["silent"]).sum()),
         )
-        rows = replace(rows, copies=pairs)
     before = history.of(real.table)
     earlier = history.earlier(before, real.table, request.base["made_splits"]) if request.base else None
     division = make_splits(rows, real.given, splitting, earlier)
@@ -61,23 +59,12 @@ def make_plan(
             f"{request.source} has only the splits {', '.join(division.splits)}, and new rows come from "
             "training rows alone; for its features, use `augkit extract`"
         )
-    policies = {
-        split: without_copies_of(
-            request.methods,
-            (
-                source.recipe.root / path
-                for path in set(real.table["path"][held_out_from(division.splits, split)])
-            ),
-        )
-        if real.store
-        else list(request.methods)
-        for split in training(division.splits)
-    }
+    policies = choose_policies(request, source.recipe, real, rows, division.splits)
 
     old = earlier_new_rows(request, history.job, real) if earlier and real.store else []
     if earlier and old:
         earlier = earlier._replace(new_rows=KeptShard.by_split(old))
-    plan = plan_rows(rows, division, request.new_rows, policies, splitting.seed, earlier)
+    plan = plan_rows(rows, division, request.new_rows, policies.of_split, splitting.seed, earlier)
 
     made = plan.made | (
         set(source.manifest["made_splits"]) & plan.splits.keys() if source.manifest else set()
@@ -91,13 +78,14 @@ def make_plan(
         policies,
         made,
         leaks,
-        copies_checked,
+        unchecked,
         [
             *plan.notices,
             *(copies_notice(rows, ids) if plan.made else ()),
             *left_out_notice(plan.left_out, ids),
+            *policies.notices,
         ],
-        kept_shards(old, history.job, source.record, source.changes, real, plan, policies),
+        kept_shards(old, history.job, source.record, source.changes, real, plan, policies.of_split),
         history.after(before, real.table, division, keep_absent=bool(request.base)),
         history.moved_into_training(before, real.table, plan.splits),
     )
@@ -117,20 +105,3 @@ def _splitting(request: Request, source: Source) -> SplitSettings:
             f"{source.recipe.root}"
         )
     return replace(asked, **dict.fromkeys(repeated))
-
-
-def without_copies_of(methods: Sequence[Policy], paths: Iterable[Path]) -> list[Policy]:
-    """The methods, never mixing in a file with the same bytes as one of `paths`."""
-    files = {file for method in methods for step in method.steps for file in step.files()}
-    if not files:
-        return list(methods)
-    by_size = defaultdict(list)
-    for path in paths:
-        if path.exists():
-            by_size[path.stat().st_size].append(path)
-    barred = frozenset(
-        file
-        for file in files
-        if any(filecmp.cmp(file, twin, shallow=False) for twin in by_size[file.stat().st_size])
-    )
-    return [method.with_steps(lambda step: step.without_files(barred)) for method in methods]

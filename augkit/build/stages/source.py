@@ -14,7 +14,6 @@ from augkit.build.inputs.stored import read_set
 from augkit.build.recipe import Recipe
 from augkit.build.request import Request
 from augkit.build.rows import RealRows
-from augkit.errors import UsageError
 from augkit.planning.settings import SplitSettings
 from augkit.store.manifest import Manifest, SourceEntry, read_manifest
 from augkit.store.table import RowTable
@@ -49,10 +48,6 @@ def read_source(request: Request, earlier: list[EarlierJob], executor: Executor)
         method.require_output(audio=recipe.features.features == "waveform")
         for step in method.on_waveform:
             step.check_sound(recipe.channel_count, recipe.spatial)
-    splitting = request.settings(SplitSettings)
-    has_folds = any("/" in split for split in rows.given)
-    if entry.get("group_doubt") and (splitting.val_fraction or (splitting.folds and not has_folds)):
-        raise UsageError(entry["group_doubt"])
     # An update keeps rows that an earlier version decoded, so they must not pass for this version's.
     version = known.settings.get(VERSION, "unknown") if request.base else __version__
     record = Record(_settings(request, recipe, version), _with_mixed_in(inputs, request))

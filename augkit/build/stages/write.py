@@ -12,10 +12,12 @@ from augkit.build.executors.executor import Executor
 from augkit.build.executors.partition import partition
 from augkit.build.folder.journal import Journal, Receipt
 from augkit.build.folder.update import planned_keys
+from augkit.build.inputs.headers import require_same_files
 from augkit.build.recipe import Recipe
 from augkit.build.rows import RealRows
 from augkit.build.stages.plan import JobPlan
-from augkit.build.tasks.children import Family, make_children
+from augkit.build.stages.source import Source
+from augkit.build.tasks.children import NewShard, make_children
 from augkit.build.tasks.copying import copy_rows, link_shard
 from augkit.planning.new_rows import NewRows
 from augkit.planning.rows import memberships
@@ -33,13 +35,18 @@ class WrittenShard(NamedTuple):
 
 
 def write_shards(
-    recipe: Recipe, real: RealRows, plan: JobPlan, journal: Journal, executor: Executor
+    source: Source, real: RealRows, plan: JobPlan, journal: Journal, executor: Executor
 ) -> list[WrittenShard]:
-    return [
+    recipe, policies = source.recipe, plan.policies.of_split.values()
+    shards = [
         *_write_real_rows(recipe, real, plan, journal, executor),
         *_link_kept_shards(plan, journal, executor),
         *_write_new_rows(recipe, real, plan, journal, executor),
     ]
+    if source.clips and any(recipe.needs_audio(policy) for own in policies for policy in own):
+        parents = np.unique(np.concatenate([new.parents[:, 0] for new in plan.plan.new.values()]))
+        require_same_files(recipe.root, sorted(set(real.table["path"][parents])), source.record.inputs)
+    return shards
 
 
 def _write_real_rows(
@@ -88,9 +95,9 @@ def _write_new_rows(
     new = plan.plan.new
     if not new:
         return []
-    makers = [(split, policy) for split in new for policy in plan.policies[split]]
+    makers = [(split, policy) for split in new for policy in plan.policies.of_split[split]]
     rows = NewRows._make(map(np.concatenate, zip(*new.values(), strict=True)))
-    firsts = np.cumsum([0, *(len(plan.policies[split]) for split in new)])
+    firsts = np.cumsum([0, *(len(plan.policies.of_split[split]) for split in new)])
     kinds = np.repeat(firsts[:-1], [len(own.keys) for own in new.values()]) + rows.method
     order = np.lexsort((rows.ordinal, rows.owner, rows.parents[:, 0], kinds))
     # A parent's children count on from a number of its own, so that they take turns with a method's choices.
@@ -98,7 +105,8 @@ def _write_new_rows(
     turns = subkeys(key_of(plan.seed, "turn"), plan.rows.keys[rows.parents[order, 0]]) >> np.uint64(33)
     turns, missing = turns.astype(np.int64) + ranks(runs), ~_stored_already(plan)[order]
     rows, kinds, turns = rows.take(order[missing]), kinds[order[missing]], turns[missing]
-    work = np.array([_WAVEFORM_WORK if policy.on_waveform else _COPY_WORK for _, policy in makers])
+    audio = recipe.row_format.is_waveform
+    work = np.array([_WAVEFORM_WORK if policy.on_waveform or audio else _COPY_WORK for _, policy in makers])
     parts = _partition(kinds, work[kinds], recipe)
 
     def task(number: int, path: Path) -> Callable[[], Draft]:
@@ -107,10 +115,8 @@ def _write_new_rows(
         needed = np.unique(own.parents[own.parents >= 0])
         own = own._replace(parents=np.where(own.parents < 0, -1, needed.searchsorted(own.parents)))
         store, places = real.store.holding(real.places[needed])
-        family = Family(
-            split, policy, own, real.table.take(needed), places, store, turns[parts[number]], True
-        )
-        return partial(make_children, path, family, recipe)
+        shard = NewShard(split, policy, own, real.table.take(needed), places, store, turns[parts[number]])
+        return partial(make_children, path, shard, recipe)
 
     names = {f"new-{number:05}.h5": len(part) for number, part in enumerate(parts)}
     written = journal.write(executor, "Making new rows", names, task)
@@ -125,7 +131,7 @@ def _stored_already(plan: JobPlan) -> np.ndarray:
     masks = []
     for split, new in plan.plan.new.items():
         kept = [shard.keys() for shard in plan.kept if shard.split == split]
-        planned = planned_keys(plan.plan, split, plan.policies[split]) if kept else new.keys
+        planned = planned_keys(plan.plan, split, plan.policies.of_split[split]) if kept else new.keys
         masks.append(np.isin(planned, np.concatenate(kept) if kept else ()))
     return np.concatenate(masks)
 

@@ -26,7 +26,7 @@ from augkit.store.writer import Draft, ShardWriter
 _SAME_AUDIO_DB = 0.5
 
 
-class Family(NamedTuple):
+class NewShard(NamedTuple):
     """New rows, with only the real rows that they are made from."""
 
     split: str
@@ -39,20 +39,18 @@ class Family(NamedTuple):
     store: FeatureStore
     #: Each row's `Sound.turn`.
     turns: np.ndarray
-    #: Whether the audio may have changed since the real rows were stored.
-    check_audio: bool
 
 
-def make_children(path: Path, family: Family, recipe: Recipe) -> Draft:
-    method, table, count = family.method, family.table, len(family.rows.keys)
-    parents = family.rows.parents[:, : 1 + len(method.partners)]
+def make_children(path: Path, shard: NewShard, recipe: Recipe) -> Draft:
+    method, table, count = shard.method, shard.table, len(shard.rows.keys)
+    parents = shard.rows.parents[:, : 1 + len(method.partners)]
     valid, seconds = table["valid_frames"][parents[:, 0]], table["duration"][parents[:, 0]]
     maker = RowMaker(recipe.extractor, recipe.rows, recipe.layout)
-    source, events, records = _source(family, recipe, maker), [], []
+    source, events, records = _source(shard, recipe, maker), [], []
     with ShardWriter(path, recipe.row_format) as writer:
         for block in recipe.row_format.blocks(count):
             made = render(
-                method, source, parents[block], Randomness.keyed(family.rows.keys[block], family.turns[block])
+                method, source, parents[block], Randomness.keyed(shard.rows.keys[block], shard.turns[block])
             )
             batch = made.batch or maker(made.audio)
             valid[block] = batch.valid
@@ -73,7 +71,7 @@ def make_children(path: Path, family: Family, recipe: Recipe) -> Draft:
             seconds = np.where(
                 partner == parents[:, 0], seconds, np.maximum(seconds, table["duration"][partner])
             )
-        children = _table(family, parents, ran, events, recipe.classes)
+        children = _table(shard, parents, ran, events, recipe.classes)
         children.columns.update(valid_frames=valid, duration=seconds)
         draft = writer.finish(children, record_data_sets(records, method.is_fixed))
     class_rows = np.stack(np.unique(children.labels.values, return_counts=True), axis=1).tolist()
@@ -81,12 +79,12 @@ def make_children(path: Path, family: Family, recipe: Recipe) -> Draft:
     return draft
 
 
-def _source(family: Family, recipe: Recipe, maker: RowMaker) -> Source:
-    table, rate = family.table, recipe.features.sample_rate
+def _source(shard: NewShard, recipe: Recipe, maker: RowMaker) -> Source:
+    table, rate = shard.table, recipe.features.sample_rate
 
     def features(rows: np.ndarray) -> Batch:
         return Batch(
-            family.store.read(family.places[rows]),
+            shard.store.read(shard.places[rows]),
             table["valid_frames"][rows].astype(np.int64),
             recipe.layout,
         )
@@ -119,23 +117,23 @@ def _source(family: Family, recipe: Recipe, maker: RowMaker) -> Source:
 
 
 def _table(
-    family: Family, parents: np.ndarray, ran: np.ndarray, events: list[np.ndarray], classes: Sequence[str]
+    shard: NewShard, parents: np.ndarray, ran: np.ndarray, events: list[np.ndarray], classes: Sequence[str]
 ) -> RowTable:
     """A child has its first parent's columns, but for its name, ancestry and labels."""
-    rows, ids = family.rows, np.append(family.table["id"], "")
-    columns = family.table.take(parents[:, 0]).columns
+    rows, ids = shard.rows, np.append(shard.table["id"], "")
+    columns = shard.table.take(parents[:, 0]).columns
     owners = [
         classes[owner] if owner >= 0 else name for owner, name in zip(rows.owner, columns["id"], strict=True)
     ]
     columns["id"] = text_column(
-        f"new:{family.split}:{owner}:{ordinal}"
+        f"new:{shard.split}:{owner}:{ordinal}"
         for owner, ordinal in zip(owners, rows.ordinal.tolist(), strict=True)
     )
-    columns["method"] = np.full(len(parents), family.method.name, object)
+    columns["method"] = np.full(len(parents), shard.method.name, object)
     unused = max(2 - rows.parents.shape[1], 0)
     columns["parents"] = ids[np.pad(rows.parents, ((0, 0), (0, unused)), constant_values=-1)]
     if not events:
-        return RowTable(columns, child_labels(family.table.labels, parents, family.method, ran))
+        return RowTable(columns, child_labels(shard.table.labels, parents, shard.method, ran))
     labels = Ragged.from_numbers(list(map(labels_of, events)))
     columns["label"] = labels.first().astype(np.int64)
     return RowTable(columns, labels, Ragged.from_arrays(events, EVENT))

@@ -1,0 +1,74 @@
+"""The policies of each training split: `auto` made definite, and held-out audio never mixed in."""
+
+from functools import partial
+from operator import methodcaller
+from typing import NamedTuple
+
+import numpy as np
+
+from augkit.augmentation.method import Batch, Layout
+from augkit.augmentation.policy import Policy, as_policy
+from augkit.build.recipe import Recipe
+from augkit.build.request import Request
+from augkit.build.rows import RealRows
+from augkit.frontend.extractor import Extractor
+from augkit.frontend.settings import FeatureSettings
+from augkit.planning.rows import Rows, Splits, training
+from augkit.store.manifest import AutoEntry
+
+
+class Policies(NamedTuple):
+    #: For each training split, the policies that share its new rows, and what `auto` stands for there.
+    of_split: dict[str, list[Policy]]
+    auto: dict[str, AutoEntry]
+    notices: list[str]
+
+
+def choose_policies(request: Request, recipe: Recipe, real: RealRows, rows: Rows, splits: Splits) -> Policies:
+    chosen, kept = Policies({}, {}, []), request.base.get("auto", {}) if request.base else {}
+    for split, mask in training(splits).items():
+        chosen.of_split[split] = own = list(request.methods)
+        if any(method.has_auto for method in own):
+            chosen.auto[split] = auto = kept.get(split) or _choose_auto(recipe, real, rows, mask)
+            own[:] = (method.with_auto(as_policy(auto["policy"])) for method in own)
+
+    files = {file for method in request.methods for step in method.steps for file in step.files()}
+    if files and real.store:
+        from augkit.build.mixed_in import barred_files, barred_notice  # Its kernels take time to load.
+
+        stored, by_sound = (real.store, real.places, real.table), not request.options.get("ignore_copies")
+        barred = barred_files(files, splits, *stored, recipe.features, recipe.root, by_sound)
+        for split, own in chosen.of_split.items():
+            own[:] = (policy.with_steps(methodcaller("without_files", barred[split])) for policy in own)
+        chosen.notices.extend(barred_notice(barred))
+    return chosen
+
+
+def _choose_auto(recipe: Recipe, real: RealRows, rows: Rows, mask: np.ndarray) -> AutoEntry:
+    """The steps that suit one split's audible training rows. Rows that are only expected check none."""
+    from augkit.augmentation.auto.choice import choose  # Other policies need not load its methods.
+    from augkit.augmentation.auto.sample import Examples
+
+    members, examples = np.flatnonzero(mask & ~real.table["silent"]), None
+    if real.store and members.size and recipe.classes:
+        read = partial(_levels, recipe, real, members)
+        examples = Examples(read, rows.labels.take(members), rows.keys[members], rows.groups[members])
+    waveforms = recipe.features.features == "waveform"
+    can_rotate = bool(recipe.spatial) and recipe.channel_count == 4 and (waveforms or recipe.root.is_dir())
+    output = "waveform" if waveforms else "spectrogram"
+    choice = choose(examples, label_kind=recipe.label_kind, output=output, can_rotate=can_rotate)
+    return {"policy": choice.text, "reasons": list(choice.reasons)}
+
+
+def _levels(recipe: Recipe, real: RealRows, members: np.ndarray, positions: np.ndarray) -> Batch:
+    """The spectrograms of some of `members`. Stored samples give the default log-mel."""
+    assert real.store
+    rows = members[positions]
+    values, valid = real.store.read(real.places[rows]), real.table["valid_frames"][rows].astype(np.int64)
+    if recipe.features.features != "waveform":
+        return Batch(values, valid, recipe.layout)
+    extractor = Extractor(features := FeatureSettings(sample_rate=recipe.features.sample_rate))
+    samples = values.reshape(len(rows), recipe.channel_count, -1)
+    frames = [extractor.valid_frames(length, recipe.window_samples) for length in valid.tolist()]
+    layout = Layout("db", recipe.channel_count, extractor.band_hz, features.frame_seconds, False)
+    return Batch(np.stack(list(map(extractor, samples))), np.array(frames), layout)
