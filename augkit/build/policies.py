@@ -2,7 +2,7 @@
 
 from functools import partial
 from operator import methodcaller
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -29,7 +29,7 @@ def choose_policies(request: Request, recipe: Recipe, real: RealRows, rows: Rows
     for split, mask in training(splits).items():
         chosen.of_split[split] = own = list(request.methods)
         if any(method.has_auto for method in own):
-            chosen.auto[split] = auto = kept.get(split) or _choose_auto(recipe, real, rows, mask)
+            chosen.auto[split] = auto = kept.get(split) or _choose_auto(request, recipe, real, rows, mask)
             own[:] = (method.with_auto(as_policy(auto["policy"])) for method in own)
 
     files = {file for method in request.methods for step in method.steps for file in step.files()}
@@ -44,7 +44,7 @@ def choose_policies(request: Request, recipe: Recipe, real: RealRows, rows: Rows
     return chosen
 
 
-def _choose_auto(recipe: Recipe, real: RealRows, rows: Rows, mask: np.ndarray) -> AutoEntry:
+def _choose_auto(request: Request, recipe: Recipe, real: RealRows, rows: Rows, mask: np.ndarray) -> AutoEntry:
     """The steps that suit one split's audible training rows. Rows that are only expected check none."""
     from augkit.augmentation.auto.choice import choose  # Other policies need not load its methods.
     from augkit.augmentation.auto.sample import Examples
@@ -53,9 +53,11 @@ def _choose_auto(recipe: Recipe, real: RealRows, rows: Rows, mask: np.ndarray) -
     if real.store and members.size and recipe.classes:
         read = partial(_levels, recipe, real, members)
         examples = Examples(read, rows.labels.take(members), rows.keys[members], rows.groups[members])
-    waveforms = recipe.features.features == "waveform"
+    waveforms = recipe.row_format.is_waveform
     can_rotate = bool(recipe.spatial) and recipe.channel_count == 4 and (waveforms or recipe.root.is_dir())
-    output = "waveform" if waveforms else "spectrogram"
+    output: Literal["waveform", "spectrogram"] = (
+        "waveform" if waveforms or request.writes_audio else "spectrogram"
+    )
     choice = choose(examples, label_kind=recipe.label_kind, output=output, can_rotate=can_rotate)
     return {"policy": choice.text, "reasons": list(choice.reasons)}
 
@@ -65,7 +67,7 @@ def _levels(recipe: Recipe, real: RealRows, members: np.ndarray, positions: np.n
     assert real.store
     rows = members[positions]
     values, valid = real.store.read(real.places[rows]), real.table["valid_frames"][rows].astype(np.int64)
-    if recipe.features.features != "waveform":
+    if not recipe.row_format.is_waveform:
         return Batch(values, valid, recipe.layout)
     extractor = Extractor(features := FeatureSettings(sample_rate=recipe.features.sample_rate))
     samples = values.reshape(len(rows), recipe.channel_count, -1)

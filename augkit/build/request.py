@@ -11,9 +11,10 @@ from typing import Any, TypeVar, cast
 from augkit.augmentation.policy import Policy, as_policies
 from augkit.build.settings import DEFAULT_METHOD, OPTIONS_OF, RunSettings
 from augkit.errors import DataError, UsageError, unknown_name
-from augkit.options import Options, names_of, options_of
+from augkit.options import Options, given_for, options_of
 from augkit.planning.rows import fold_of
 from augkit.planning.settings import BalanceSettings, ExpandSettings, NewRowSettings, SplitSettings
+from augkit.store.export.settings import FormatSettings
 from augkit.store.manifest import MANIFEST, Manifest, is_set, read_manifest
 from augkit.store.output import require_own_folder
 
@@ -44,6 +45,11 @@ class Request:
         return self.settings(RunSettings)
 
     @property
+    def writes_audio(self) -> bool:
+        """Whether the output is audio files, in place of a set."""
+        return self.settings(FormatSettings).format != "hdf5"
+
+    @property
     def base(self) -> Manifest | None:
         """The set whose window, classes, splits and policies this job keeps."""
         if self.finished is None or self.running.overwrite:
@@ -63,7 +69,7 @@ class Request:
         return bool(asked.val_fraction or (asked.folds and not any(fold_of(split, given) for split in given)))
 
     def given(self, group: type[Options]) -> dict[str, Any]:
-        return {name: self.options[name] for name in names_of(group) if name in self.options}
+        return given_for(self.options, group)
 
     def settings(self, group: type[Group], defaults: Mapping[str, Any] | None = None) -> Group:
         return group(**{**(defaults or {}), **self.given(group)})
@@ -97,9 +103,10 @@ def make_request(
         raise unknown_name(
             f"{command} option", name, [*declared, "like" if command == "extract" else "method"]
         )
-    running = RunSettings(**{name: options[name] for name in names_of(RunSettings) if name in options})
+    running = RunSettings(**given_for(options, RunSettings))
     folder = place(out, "out")
-    finished = read_finished(folder, running.overwrite)
+    writes_audio = FormatSettings(**given_for(options, FormatSettings)).format != "hdf5"
+    finished = None if writes_audio else read_finished(folder, running.overwrite)
     if finished and running.update:
         _require_same_splitting(folder, finished, options)
         earlier = {name: value for name, value in _options_of(finished).items() if name in declared}
@@ -114,6 +121,8 @@ def make_request(
     request = Request(
         command, *paths, methods, options, None if like is None else place(like, "like"), finished
     )
+    if writes_audio:  # That job has a folder of another kind, and other defaults.
+        return request
     require_own_folder(folder, "set", request.source)
     if running.update and request.from_set and not finished:
         raise UsageError(

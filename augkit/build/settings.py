@@ -9,6 +9,7 @@ from augkit.frontend.settings import FeatureSettings
 from augkit.options import Options, option
 from augkit.planning.settings import BalanceSettings, ExpandSettings, SplitSettings
 from augkit.sources.settings import SourceSettings
+from augkit.store.export.settings import FormatSettings
 
 DEFAULT_OUT = "augkit-out"
 DEFAULT_METHOD = "auto"
@@ -41,7 +42,7 @@ class RunSettings(Options):
             )
 
 
-_SHARED = (SplitSettings, SourceSettings, FeatureSettings, RowSettings, RunSettings)
+_SHARED = (SplitSettings, SourceSettings, FeatureSettings, RowSettings, FormatSettings, RunSettings)
 OPTIONS_OF: dict[str, tuple[type[Options], ...]] = {
     "balance": (BalanceSettings, *_SHARED),
     "expand": (ExpandSettings, *_SHARED),

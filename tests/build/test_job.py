@@ -1,4 +1,5 @@
 import os
+import shlex
 import shutil
 
 import h5py
@@ -30,7 +31,7 @@ def librosa_log_mel(y):
 
 def test_real_rows_are_librosas_and_new_rows_are_their_parents_times_the_stored_gain(tmp_path):
     source, out = class_folders(tmp_path / "in", channels=2, dog=5, müde=2), tmp_path / "out"
-    summary = augkit.balance(source, out, target=12)
+    summary = augkit.balance(source, out, target=12, method="rayleigh")
     assert class_counts(out) == {"dog": 12, "müde": 12}
     assert summary.counts["train"]["classes"]["new"] == [7, 10]
     rows = stored_rows(out)
@@ -53,7 +54,7 @@ def test_the_main_command_on_lopsided_real_audio(real_data, tmp_path):
         for file in sorted(folder.glob("*.ogg"))[: 12 >> number]:
             shutil.copy(file, tmp_path / folder.name)
     run("balance", "--target", 4800, "--method", "rayleigh", "--n-mels", 8, "--workers", 2, cwd=tmp_path)
-    run("balance", "-o", "single", "--n-mels", 8, "--workers", 1, cwd=tmp_path)
+    run("balance", "-o", "single", "-m", "rayleigh", "--n-mels", 8, "--workers", 1, cwd=tmp_path)
     assert list(class_counts(tmp_path / "augkit-out").values()) == [4800] * 3
     assert manifest_of(tmp_path / "augkit-out")["shards"] == manifest_of(tmp_path / "single")["shards"]
 
@@ -284,3 +285,37 @@ def test_a_set_that_cannot_fit_is_shown_and_refused_before_writing(tmp_path):
     done = run("balance", source, "-o", tmp_path / "out", "--target", 3_000_000, "--duration", 3600, status=1)
     assert "up to 2,999,999 from one source; about 86.4 TB" in done.stderr and "free" in done.stderr
     assert not (tmp_path / "out").exists()
+
+
+def test_the_default_policy_is_stored_and_its_text_gives_the_same_rows(tmp_path):
+    source = class_folders(tmp_path / "in", a=8, b=4)
+    summary = augkit.balance(source, tmp_path / "auto", target=12, val_fraction=0.25)
+    chosen = manifest_of(tmp_path / "auto")["auto"]["train"]
+    assert shlex.split(str(summary).partition("auto is: ")[2].splitlines()[0]) == [
+        "--method",
+        chosen["policy"],
+    ]
+    assert all(reason in str(summary) for reason in chosen["reasons"])
+    augkit.balance(source, tmp_path / "typed", target=12, val_fraction=0.25, method=chosen["policy"])
+    assert_same_rows(tmp_path / "auto", tmp_path / "typed")
+    class_folders(source, c=4)
+    assert augkit.balance(source, tmp_path / "auto", update=True).auto == summary.auto
+
+
+@pytest.mark.parametrize("dtype", ["float32", "int16"])
+def test_waveform_rows_are_the_samples_and_serve_as_a_source_without_their_audio(dtype, tmp_path):
+    source, out = class_folders(tmp_path / "in", a=4, b=2), tmp_path / "out"
+    soundfile.write(source / "b/loud.wav", np.sin(np.arange(4000)) * 2, 16000, "FLOAT")
+    options = {"target": 5, "features": "waveform", "dtype": dtype}
+    augkit.balance(source, out, **options)
+    notices = augkit.balance(source, out, **options, folds=2, overwrite=True).notices
+    assert any("turned down" in notice for notice in notices) == (dtype == "int16")
+    rows = stored_rows(out, "fold1/train") | stored_rows(out, "fold1/test")
+    for name in ("a/0.wav", "b/loud.wav"):
+        scale = 2**15 * rows[name]["peak_gain"] if dtype == "int16" else 1
+        np.testing.assert_allclose(
+            rows[name]["features"][0] / scale, soundfile.read(source / name)[0], atol=1e-4
+        )
+    shutil.rmtree(source)
+    augkit.balance(out, tmp_path / "second", target=6, method="gain+rayleigh")
+    assert manifest_of(tmp_path / "second")["format_version"] == 2 and augkit.verify(tmp_path / "second")

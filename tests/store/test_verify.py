@@ -97,8 +97,8 @@ def test_a_changed_manifest_is_caught(own_copy, change, message):
 
 
 def test_a_later_format_and_a_broken_manifest_are_refused(own_copy):
-    rewrite(own_copy, manifest_of(own_copy) | {"format_version": 2})
-    with pytest.raises(augkit.DataError, match="format_version 2"):
+    rewrite(own_copy, manifest_of(own_copy) | {"format_version": 3})
+    with pytest.raises(augkit.DataError, match="format_version 3"):
         augkit.open_dataset(own_copy)
     os.truncate(own_copy / "manifest.json", 100)
     assert "not an augkit manifest" in run("verify", own_copy, status=1).stderr

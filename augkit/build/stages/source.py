@@ -45,7 +45,7 @@ def read_source(request: Request, earlier: list[EarlierJob], executor: Executor)
     )
     for method in request.methods:
         method.require_keeping(recipe.label_kind)
-        method.require_output(audio=recipe.features.features == "waveform")
+        method.require_output(audio=request.writes_audio or recipe.row_format.is_waveform)
         for step in method.on_waveform:
             step.check_sound(recipe.channel_count, recipe.spatial)
     # An update keeps rows that an earlier version decoded, so they must not pass for this version's.
