@@ -38,7 +38,7 @@ def add_true_names(rows: Rows, folder: Path) -> None:
     numbered, true = ([pairs.get(_key(path), (path, path))[side] for path in rows.paths] for side in (0, 1))
     if any((folder / path).exists() for path in numbered):
         rows.paths = numbered
-    rows.columns["split"] = ["test"] * len(true)
+    rows.splits = [("test",)] * len(true)
     if nodes := pattern_columns(NODE_PATTERN, true, required=False).get("node"):
         rows.columns["node"] = nodes
         rows.columns["microphones"] = [

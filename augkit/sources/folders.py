@@ -77,11 +77,10 @@ def read_folders(root: Path, tree: Tree, settings: SourceSettings, *, need_label
     return reading
 
 
-def leave_out_unnamed(reading: Reading, root: Path, tree: Tree, *, guessed: bool | None = None) -> None:
-    """Name the audio under `root` that its label files leave out.
+def leave_out_unnamed(reading: Reading, root: Path, tree: Tree, *, guessed: bool = False) -> None:
+    """Name the audio under `root` that its label files leave out, and note the lists of splits there.
 
-    If it was only `guessed` that those files hold the labels, they must name most of it. None stands for
-    a known layout, whose other files are never taken as lists of splits.
+    If it was only `guessed` that those files hold the labels, they must name most of it.
     """
     named = {*reading.rows.paths, *chain.from_iterable(reading.left_out.values())}
     if reading.root != root:
@@ -98,7 +97,7 @@ def leave_out_unnamed(reading: Reading, root: Path, tree: Tree, *, guessed: bool
     leave_out_unread(reading, tree)
     # Beside a train.csv that holds labels, a test.csv names other audio.
     lists, label_files = [root / file for file in list_files(tree)], set(map(Path, set(reading.rows.files)))
-    if guessed is not None and label_files.isdisjoint(lists):
+    if label_files.isdisjoint(lists):
         reading.split_lists = lists
 
 

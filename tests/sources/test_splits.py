@@ -192,6 +192,11 @@ def test_a_list_of_training_clips_leaves_the_unlisted_out(make, read, words):
     assert list(catalog.left_out.values()) == [["yes/a.wav"]]
 
 
+def test_a_list_in_a_flat_folder(make, read):
+    make("1_a.wav", "1_b.wav", "2_c.wav", text={"testing_list.txt": "1_b.wav"})
+    assert list(placed(read(pattern=r"(?P<label>\d)_")).values()) == ["1 train", "1 test", "2 train"]
+
+
 def test_lists_of_folds(make, read, words):
     make(text={"folds/fold1_test.txt": "b.wav", "folds/fold2_test.txt": "c.wav"})
     assert [" ".join(clip.splits) for clip in read().clips][1:] == [
