@@ -61,6 +61,11 @@ class Batch(NamedTuple):
         """How many leading planes hold levels."""
         return self.layout.level_planes or self.values.shape[1]
 
+    @property
+    def examples(self) -> np.ndarray:
+        """The numbers of the examples to change."""
+        return np.arange(len(self.values)) if self.chosen is None else self.chosen.nonzero()[0]
+
 
 class Sound(NamedTuple):
     """One waveform on its way through a method."""

@@ -20,6 +20,7 @@ _BUILT_IN = {
     "contrast": "spectrogram.contrast:Contrast",
     "spectrum-mix": "spectrogram.spectrum_mix:SpectrumMix",
     "gain-field": "spectrogram.gain_field:GainField",
+    "level": "spectrogram.level:Level",
     "room": "spectrogram.room:Room",
     "filteraugment": "spectrogram.filteraugment:FilterAugment",
     "freq-mixstyle": "spectrogram.freq_mixstyle:FreqMixStyle",

@@ -40,13 +40,19 @@ def gained(level: float, factor: float, shift: float, floor: float) -> float:
 
 @kernel(_nrt=False, fastmath={"contract"})
 def apply_gain(
-    values: np.ndarray, gain_db: np.ndarray, level_planes: int, exponent: float, floor: float, out: np.ndarray
+    values: np.ndarray,
+    examples: np.ndarray,
+    gain_db: np.ndarray,
+    level_planes: int,
+    exponent: float,
+    floor: float,
+    out: np.ndarray,
 ) -> None:
     """`gain_db` is (examples, 1 or planes, bands). `exponent` is 0 on dB, 1 on magnitude, 2 on power."""
     real = out.dtype.type
-    examples, planes, bands, frames = values.shape
+    _, planes, bands, frames = values.shape
     lowest, step = real(floor), CACHED_CELLS // (frames + 1) + 1
-    for example in range(examples):
+    for example in examples:
         for plane in range(level_planes):
             gains = gain_db[example, plane % gain_db.shape[1]]
             for band in range(bands):

@@ -1,6 +1,7 @@
 """Changes to levels in dB that depend on the clip or vary over time.
 
-Batches are (examples, planes, bands, frames). Cells at the floor are padding or digital silence.
+Batches are (examples, planes, bands, frames). Cells at the floor are padding or digital silence. Only the
+`examples` with these numbers are read or changed.
 """
 
 import numpy as np
@@ -26,22 +27,29 @@ def _band_mean(values: np.ndarray, example: int, band: int, planes: int, valid: 
 
 
 @kernel(_nrt=False, fastmath={"reassoc", "contract"})
-def band_means(values: np.ndarray, valid: np.ndarray, planes: int, floor: float, out: np.ndarray) -> None:
+def band_means(
+    values: np.ndarray, valid: np.ndarray, examples: np.ndarray, planes: int, floor: float, out: np.ndarray
+) -> None:
     """Fill the (examples, bands) `out` with means over the level planes and the valid frames."""
     lowest = values.dtype.type(floor)
-    for example in range(len(values)):
+    for example in examples:
         for band in range(values.shape[2]):
             out[example, band] = _band_mean(values, example, band, planes, valid[example], lowest)
 
 
 @kernel(_nrt=False, fastmath={"reassoc", "contract"})
 def scale_contrast(
-    values: np.ndarray, valid: np.ndarray, factors: np.ndarray, planes: int, floor: float
+    values: np.ndarray,
+    valid: np.ndarray,
+    examples: np.ndarray,
+    factors: np.ndarray,
+    planes: int,
+    floor: float,
 ) -> None:
     """Multiply each band's deviations from its mean by the example's factor, in place."""
     real = values.dtype.type
     lowest = real(floor)
-    for example in range(len(values)):
+    for example in examples:
         factor = real(factors[example])
         for band in range(values.shape[2]):
             shift = (real(1) - factor) * _band_mean(values, example, band, planes, valid[example], lowest)
@@ -60,13 +68,20 @@ def _between_knots(index: int, length: int, knots: int) -> tuple[int, float]:
 
 
 @kernel(fastmath={"contract"})
-def add_field(values: np.ndarray, valid: np.ndarray, knots_db: np.ndarray, planes: int, floor: float) -> None:
+def add_field(
+    values: np.ndarray,
+    valid: np.ndarray,
+    examples: np.ndarray,
+    knots_db: np.ndarray,
+    planes: int,
+    floor: float,
+) -> None:
     """Add gains that are interpolated between (examples, over bands, over frames) knots, in place."""
     real = values.dtype.type
-    examples, _, bands, frames = values.shape
+    _, _, bands, frames = values.shape
     _, high, wide = knots_db.shape
     lowest, curves = real(floor), np.empty((high, frames), values.dtype)
-    for example in range(examples):
+    for example in examples:
         knots = knots_db[example]
         for frame in range(valid[example]):
             left, share = _between_knots(frame, valid[example], wide)
@@ -82,28 +97,26 @@ def add_field(values: np.ndarray, valid: np.ndarray, knots_db: np.ndarray, plane
                     row[frame] = gained(row[frame], real(1), gain, lowest)
 
 
-@kernel(_nrt=False, fastmath={"contract"})
-def read_bands(
-    values: np.ndarray, places: np.ndarray, level_planes: int, lags: bool, floor: float, out: np.ndarray
+@kernel(fastmath={"contract"})
+def move_bands(
+    values: np.ndarray, examples: np.ndarray, places: np.ndarray, level_planes: int, lags: bool, floor: float
 ) -> None:
-    """Each band of `out` is read from a fractional band of `values`. `places` is (examples, bands).
+    """Replace each band with the fractional band that the (examples, bands) `places` name, in place.
 
-    Silence, phase and direction cannot be interpolated, so they come from the nearer band.
+    Silence, phase and direction cannot be interpolated, so they come from the nearer band. Lags stay.
     """
     real = values.dtype.type
-    examples, planes, bands, frames = values.shape
-    lowest = real(floor)
-    for example in range(examples):
-        for plane in range(planes):
+    _, planes, bands, frames = values.shape
+    lowest, old = real(floor), np.empty((bands, frames), values.dtype)
+    for example in examples:
+        for plane in range(level_planes if lags else planes):
+            copy_row(values[example, plane], old)
             for band in range(bands):
-                place = band if lags and plane >= level_planes else places[example, band]
+                place = places[example, band]
                 nearer = int(place + 0.5)
                 other = min(int(place) + 1, bands - 1) if nearer <= place else nearer - 1
-                near, far = values[example, plane, nearer], values[example, plane, other]
-                row, weight = out[example, plane, band], real(abs(place - nearer))
-                if plane >= level_planes:
-                    copy_row(near, row)
-                    continue
+                near, far, row = old[nearer], old[other], values[example, plane, band]
+                weight = real(abs(place - nearer) if plane < level_planes else 0)
                 for frame in range(frames):
                     a, b = near[frame], far[frame]
                     row[frame] = a if (a == lowest) | (b == lowest) else a + weight * (b - a)

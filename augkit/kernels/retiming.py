@@ -62,6 +62,7 @@ def _runs(sources: np.ndarray, runs: np.ndarray, picks: np.ndarray) -> int:
 def play_pieces(
     values: np.ndarray,
     valid: np.ndarray,
+    examples: np.ndarray,
     pieces: np.ndarray,
     level_planes: int,
     floor: float,
@@ -71,12 +72,12 @@ def play_pieces(
 
     `pieces` is (examples, pieces, 3): each one's first frame, its length, and the length that it is given.
     """
-    examples, planes, bands, frames = values.shape
+    _, planes, bands, frames = values.shape
     sources, runs = np.empty(frames, np.intp), np.zeros((frames + 1, 2), np.intp)
     picks = np.zeros((frames, LANES), np.int32)
     # A vector may reach past its run. What it writes there is overwritten by the next run, or is not used.
     old, new = np.empty(bands * frames + LANES, out.dtype), np.empty(bands * frames + LANES, out.dtype)
-    for example in range(examples):
+    for example in examples:
         length = _sources(pieces[example], valid[example], sources)
         count = _runs(sources[:length], runs, picks)
         for plane in range(planes):

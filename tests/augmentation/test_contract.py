@@ -82,6 +82,15 @@ def test_memory_order_type_and_out_change_nothing(method):
         np.testing.assert_allclose(result, expected, atol=2e-3)
 
 
+@pytest.mark.parametrize("method", sorted(set(ON_SPECTROGRAM) - {"copy"}))
+@pytest.mark.parametrize("scale", ["db", "power"])
+def test_with_a_probability_some_examples_stay_exactly_as_they_were(method, scale):
+    x = levels(shape=(24, 2, 40, 30))
+    x = x if scale == "db" else 10 ** (x / 10)
+    same = (apply(f"{method}:p=0.5", x, scale=scale) == x).all(axis=(1, 2, 3))
+    assert 4 < same.sum() < 20
+
+
 @spectrogram_methods
 @pytest.mark.parametrize("shape", [(1, 1), (40, 3), (2, 500), (0, 1, 40, 9)])
 def test_tiny_and_empty_input(method, shape):

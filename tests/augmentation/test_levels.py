@@ -1,8 +1,9 @@
-"""`warp`, `contrast`, `gain-field` and `spectrum-mix`, against plain numpy and scipy."""
+"""`warp`, `contrast`, `gain-field`, `level` and `spectrum-mix`, against plain numpy and scipy."""
 
 import numpy as np
 import pytest
 from scipy.interpolate import RegularGridInterpolator
+from scipy.stats import kstest
 
 import augkit
 from augkit.augmentation.method import Batch, Layout
@@ -88,3 +89,9 @@ def test_spectrum_mix_moves_the_means_towards_the_partners():
     out, draws = run("spectrum-mix", batch)
     own, other = (levels(one).mean(axis=(1, 3), keepdims=True) for one in (batch, batch.partner))
     assert_levels(out, levels(batch) + (other - own).filled(0) * draws["share"][:, None, None, None], batch)
+
+
+def test_level_adds_one_uniform_gain():
+    gains = augkit.augment(np.zeros((2000, 2, 3, 4)), "level:max_db=5", scale="db", rng=0).reshape(2000, -1)
+    assert not np.ptp(gains, axis=1).any()
+    assert kstest(gains[:, 0], "uniform", (-5, 10)).pvalue > 0.01

@@ -26,7 +26,15 @@ class BandGain(SpectrogramMethod):
 
     def apply(self, batch: Batch, draws: Draws, out: np.ndarray) -> None:
         layout = batch.layout
-        apply_gain(batch.values, draws["gain_db"], batch.level_planes, layout.exponent, layout.floor, out)
+        apply_gain(
+            batch.values,
+            batch.examples,
+            draws["gain_db"],
+            batch.level_planes,
+            layout.exponent,
+            layout.floor,
+            out,
+        )
 
     def filter(self, sound: Sound, drawn: Draws, band_hz: tuple[float, ...]) -> np.ndarray:
         # Loaded here, because it needs scipy.fft and most jobs do not.

@@ -2,10 +2,8 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from augkit.augmentation.method import Batch, Draws, Uniform
-from augkit.augmentation.methods.spectrogram.decibels import DecibelMethod, starting_from
+from augkit.augmentation.methods.spectrogram.decibels import DecibelMethod
 from augkit.kernels.levels import scale_contrast
 from augkit.options import option
 
@@ -17,12 +15,11 @@ class Contrast(DecibelMethod):
     name = "contrast"
     # It also scales the level differences between channels, which carry direction.
     keeps = "events"
-    in_place = True
 
     max_factor: float = option(1.35, "Swings grow or shrink by up to this factor.", least=1, most=10)
 
     def draw(self, uniform: Uniform, batch: Batch) -> Draws:
         return {"factor": self.max_factor ** (2 * uniform() - 1)}
 
-    def apply_db(self, batch: Batch, draws: Draws, floor: float, out: np.ndarray) -> None:
-        scale_contrast(starting_from(batch, out), batch.valid, draws["factor"], batch.level_planes, floor)
+    def change(self, batch: Batch, draws: Draws, floor: float) -> None:
+        scale_contrast(batch.values, batch.valid, batch.examples, draws["factor"], batch.level_planes, floor)

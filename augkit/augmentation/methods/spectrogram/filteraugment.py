@@ -19,6 +19,7 @@ class FilterAugment(BandGain):
     """A random equaliser: a gain curve of a few straight pieces over the bands."""
 
     name = "filteraugment"
+    skips = True
 
     shape: str = option("linear", "Pieces slope from gain to gain, or are flat.", choices=tuple(_PUBLISHED))
     max_db: float = option(6.0, "Gains are uniform within plus or minus this.", least=0, most=100)

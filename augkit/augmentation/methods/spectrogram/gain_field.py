@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from augkit.augmentation.method import Batch, Draws, Uniform
-from augkit.augmentation.methods.spectrogram.decibels import DecibelMethod, starting_from
+from augkit.augmentation.methods.spectrogram.decibels import DecibelMethod
 from augkit.kernels.levels import add_field
 from augkit.options import option
 
@@ -16,7 +16,6 @@ class GainField(DecibelMethod):
 
     name = "gain-field"
     keeps = "directions"
-    in_place = True
 
     max_db: float = option(
         6.0, "Gains at the knots are uniform within plus or minus this.", least=0, most=100
@@ -29,5 +28,5 @@ class GainField(DecibelMethod):
             "knots_db": (self.max_db * (2 * uniform(self.band_knots, self.time_knots) - 1)).astype(np.float32)
         }
 
-    def apply_db(self, batch: Batch, draws: Draws, floor: float, out: np.ndarray) -> None:
-        add_field(starting_from(batch, out), batch.valid, draws["knots_db"], batch.level_planes, floor)
+    def change(self, batch: Batch, draws: Draws, floor: float) -> None:
+        add_field(batch.values, batch.valid, batch.examples, draws["knots_db"], batch.level_planes, floor)

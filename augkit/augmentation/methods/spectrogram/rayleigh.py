@@ -17,6 +17,7 @@ class Rayleigh(BandGain):
     """Multiply each band by a ratio of two Rayleigh variables, as if the microphone had moved."""
 
     name: ClassVar = "rayleigh"
+    skips = True
 
     sigma: float = option(1.0, "Scale of the numerator.", least=1e-6, most=1e6)
     lam: float = option(1.0, "Scale of the denominator.", least=1e-6, most=1e6)

@@ -23,6 +23,7 @@ class Retiming(SpectrogramMethod):
 
     keeps: ClassVar = "directions"
     in_place: ClassVar = True
+    skips: ClassVar = True
 
     def pieces(self, draws: Draws, valid: np.ndarray, frames: int) -> np.ndarray:
         """(examples, pieces, 3), in frames: where each piece starts, its length, and its new length."""
@@ -30,7 +31,9 @@ class Retiming(SpectrogramMethod):
 
     def apply(self, batch: Batch, draws: Draws, out: np.ndarray) -> None:
         pieces = self.pieces(draws, batch.valid, out.shape[3])
-        play_pieces(batch.values, batch.valid, pieces, batch.level_planes, batch.layout.floor, out)
+        play_pieces(
+            batch.values, batch.valid, batch.examples, pieces, batch.level_planes, batch.layout.floor, out
+        )
 
     def move_events(
         self, events: np.ndarray, partner_events: np.ndarray | None, drawn: Draws, batch: Batch, example: int

@@ -18,21 +18,18 @@ class SpectrumMix(DecibelMethod):
     name = "spectrum-mix"
     keeps = "directions"
     partner = "any-class"
-    in_place = True
 
     max_share: float = option(0.5, "Largest share of the way.", least=0, most=1)
 
     def draw(self, uniform: Uniform, batch: Batch) -> Draws:
         return {"share": self.max_share * uniform()}
 
-    def apply_db(self, batch: Batch, draws: Draws, floor: float, out: np.ndarray) -> None:
+    def change(self, batch: Batch, draws: Draws, floor: float) -> None:
         assert batch.partner is not None
-        gain_db = (_means(batch.partner, floor) - _means(batch, floor)) * draws["share"][:, None]
+        examples, planes = batch.examples, batch.level_planes
+        own, other = np.zeros((2, len(batch.values), batch.values.shape[2]), np.float32)
+        band_means(batch.partner.values, batch.partner.valid, examples, planes, floor, other)
+        band_means(batch.values, batch.valid, examples, planes, floor, own)
+        gain_db = (other - own) * draws["share"].astype(np.float32)[:, None]
         gain_db[np.isnan(gain_db)] = 0  # One of the two is silent in that band.
-        apply_gain(batch.values, gain_db.astype(np.float32)[:, None], batch.level_planes, 0.0, floor, out)
-
-
-def _means(batch: Batch, floor: float) -> np.ndarray:
-    means = np.empty((len(batch.values), batch.values.shape[2]), batch.values.dtype)
-    band_means(batch.values, batch.valid, batch.level_planes, floor, means)
-    return means
+        apply_gain(batch.values, examples, gain_db[:, None], planes, 0.0, floor, batch.values)

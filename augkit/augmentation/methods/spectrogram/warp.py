@@ -9,7 +9,7 @@ from augkit.augmentation.method import Batch, Draws, Uniform
 from augkit.augmentation.methods.spectrogram.decibels import DecibelMethod
 from augkit.frontend.mel import band_centres
 from augkit.frontend.settings import FeatureSettings
-from augkit.kernels.levels import read_bands
+from augkit.kernels.levels import move_bands
 from augkit.options import option
 
 
@@ -26,11 +26,10 @@ class Warp(DecibelMethod):
     def draw(self, uniform: Uniform, batch: Batch) -> Draws:
         return {"semitones": self.max_semitones * (2 * uniform() - 1)}
 
-    def apply_db(self, batch: Batch, draws: Draws, floor: float, out: np.ndarray) -> None:
+    def change(self, batch: Batch, draws: Draws, floor: float) -> None:
         hz = _centres(batch.values.shape[2], batch.layout.band_hz)
-        semitones = draws["semitones"].reshape(len(out), -1)
-        places = np.interp(hz * np.exp2(semitones / -12), hz, np.arange(len(hz)))
-        read_bands(batch.values, places, batch.level_planes, batch.layout.lags, floor, out)
+        places = np.interp(hz * np.exp2(draws["semitones"][:, None] / -12), hz, np.arange(len(hz)))
+        move_bands(batch.values, batch.examples, places, batch.level_planes, batch.layout.lags, floor)
 
 
 @lru_cache(maxsize=64)
