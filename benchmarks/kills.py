@@ -15,6 +15,7 @@ import sys
 import tempfile
 import time
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -36,7 +37,9 @@ def write_source(folder, rng):
 def start(source, out):
     command = [sys.executable, "-m", "augkit", "balance", source, "-o", out, *OPTIONS.split()]
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    process = subprocess.Popen(command, start_new_session=True, **quiet)
+    # A shell ignores Ctrl-C for what it runs in the background, and the command would inherit that.
+    heed_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    process = subprocess.Popen(command, start_new_session=True, preexec_fn=heed_ctrl_c, **quiet)
     while not any(out.glob("shards-*")) and process.poll() is None:  # Before that, there is nothing to lose.
         time.sleep(0.001)
     return process
@@ -82,7 +85,9 @@ def main(runs, scratch):
     undisturbed(source, out)  # The first run may have to compile.
     expected, seconds = undisturbed(source, out)
     stopped, same = Counter(), Counter()
-    while stopped.total() < runs:
+    for _ in range(20 * runs):  # Most stops come in time.
+        if stopped.total() == runs:
+            break
         how = list(STOPS)[stopped.total() % len(STOPS)]
         process = start(source, out)
         time.sleep(rng.uniform(0, seconds))

@@ -50,7 +50,7 @@ def _with_options(job: Callable[..., Summary]) -> Callable[..., Summary]:
             field.name,
             parameter.KEYWORD_ONLY,
             default=None if field.default is MISSING else field.default,
-            annotation=field.type,
+            annotation=field.type | None if field.default is MISSING else field.type,
         )
         for field in fields
     ]

@@ -1,4 +1,4 @@
-# For editors. Written by `python -m tests.build.test_api` from the classes that declare the options.
+# For editors. Written by `python -m tests.build.test_api` from the options' declarations.
 from typing import Any
 
 from augkit.build.executors.executor import Progress
@@ -69,7 +69,7 @@ def expand(
     method: Any = None,
     client: Any = None,
     progress: Progress | None = None,
-    copies: int = None,
+    copies: int | None = None,
     folds: int | None = None,
     fold: str | None = None,
     val_fraction: float | None = None,

@@ -20,7 +20,7 @@ def stub():
     """api.py's own lines of each signature, with the options in place of `**options`."""
     source = ast.parse(Path(api.__file__).read_text())
     lines = [
-        "# For editors. Written by `python -m tests.build.test_api` from the classes that declare the options.",
+        "# For editors. Written by `python -m tests.build.test_api` from the options' declarations.",
         "from typing import Any\n",
         "from augkit.build.executors.executor import Progress",
         "from augkit.build.request import Location",
@@ -31,9 +31,8 @@ def stub():
         named = ast.unparse(function.args).removesuffix(", **options: Any")
         parameters = inspect.signature(getattr(augkit, function.name)).parameters.values()
         options = [str(own) for own in parameters if f" {own.name}:" not in f" {named}"]
-        lines.append(
-            f'def {function.name}({named}, {", ".join(options)}) -> Summary:\n    """{ast.get_docstring(function)}"""'
-        )
+        lines.append(f"def {function.name}({named}, {', '.join(options)}) -> Summary:")
+        lines.append(f'    """{ast.get_docstring(function)}"""')
     return "\n".join(lines)
 
 

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -28,7 +29,10 @@ def start(source, out, *arguments):
     """A run in a session of its own, once it has made some new rows but not all."""
     command = [*COMMAND, *map(str, ("balance", source, "-o", out, *arguments))]
     before = set(out.rglob("new-*.h5"))
-    process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True)
+    heed_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # The tests may run with it ignored.
+    process = subprocess.Popen(
+        command, stderr=subprocess.PIPE, text=True, start_new_session=True, preexec_fn=heed_ctrl_c
+    )
     while len(set(out.rglob("new-*.h5")) - before) < 2:
         assert process.poll() is None, process.stderr.read()
         time.sleep(0.002)
@@ -186,7 +190,9 @@ def test_runs_where_no_cache_can_be_written(tmp_path):
 @pytest.mark.skipif(sys.platform != "linux", reason="finds workers through /proc")
 def test_runs_stopped_at_random_moments_resume_to_the_same_bytes():
     subprocess.run(
-        [sys.executable, Path(__file__).parents[2] / "benchmarks" / "kills.py", "--runs", "4"], check=True
+        [sys.executable, Path(__file__).parents[2] / "benchmarks" / "kills.py", "--runs", "4"],
+        check=True,
+        preexec_fn=partial(signal.signal, signal.SIGINT, signal.SIG_IGN),  # As under `make test &`.
     )
 
 

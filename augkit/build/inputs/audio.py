@@ -39,7 +39,8 @@ def read_audio(request: Request, known: Inputs, executor: Executor) -> Found:
     paths = list(dict.fromkeys(clip.path for clip in catalog.clips))
     files, damaged = read_headers(root, paths, known, executor)
     damaged += catalog.missing
-    require_no_damage(request, root, damaged if not files["channels"].any() else (), files["channels"].any())
+    if not files["channels"].any():
+        require_no_damage(request, root, damaged, usable=False)
 
     choice, channel_count, unfit = settle_channels(files["channels"], rows.channels)
     if model and model.channel_count != channel_count:
@@ -57,7 +58,7 @@ def read_audio(request: Request, known: Inputs, executor: Executor) -> Found:
     np.add.at(files["labels"], clips["file"], np.fromiter(map(_label_digest, catalog.clips), np.uint64))
     unusable = {
         clip: unfit[clips["channels"][clip]]
-        for clip in np.flatnonzero(np.isin(clips["channels"], list(unfit)))
+        for clip in np.flatnonzero(np.isin(clips["channels"], list(unfit))).tolist()
     }
     seconds = np.where(clips["channels"] > 0, files["seconds"][clips["file"]], np.inf)
     unusable |= checks.misplaced_segments(clips, seconds)

@@ -57,7 +57,7 @@ def read_set(request: Request, manifest: Manifest) -> Found:
     dtype = request.options.get("dtype", stored.rows.dtype)
     recipe = replace(
         stored,
-        root=place(asked.audio_root, "--audio-root") if request.options.get("audio_root") else stored.root,
+        root=place(asked.audio_root, "--audio-root") if asked.audio_root and "audio_root" in request.options else stored.root,
         rows=RowSettings.for_features(stored.features, **stored.rows.values() | {"dtype": dtype}),
         spatial=asked.spatial or stored.spatial,
     )

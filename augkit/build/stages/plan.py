@@ -104,4 +104,4 @@ def _splitting(request: Request, source: Source) -> SplitSettings:
             f"and they are kept; drop {asked.spell(repeated[0])} to change only the new rows, or start from "
             f"{source.recipe.root}"
         )
-    return replace(asked, **dict.fromkeys(repeated))
+    return SplitSettings(**asked.values() | dict.fromkeys(repeated))

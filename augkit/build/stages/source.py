@@ -68,9 +68,10 @@ def _settings(request: Request, recipe: Recipe, version: str) -> dict[str, Any]:
         "the list of classes": recipe.classes,
         "the list of columns": recipe.column_names,
     }
-    if request.like or request.base:
-        model = read_manifest(request.like)["job"] if request.like else request.base.get("statistics_from")
-        settings["the job of --like"] = model
+    if request.like:
+        settings["the job of --like"] = read_manifest(request.like)["job"]
+    elif request.base:
+        settings["the job of --like"] = request.base.get("statistics_from")
     return json.loads(json.dumps(settings))
 
 

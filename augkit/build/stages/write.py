@@ -56,7 +56,7 @@ def _write_real_rows(
     codes, combinations = memberships(plan.plan.splits, len(real))
     wanted, loose = np.array(list(map(bool, combinations)))[codes], real.batches < 0
     batches, parts = Ragged.grouped(np.flatnonzero(~loose), real.batches[~loose], 0), dict[str, np.ndarray]()
-    for number in np.flatnonzero(batches.sizes):
+    for number in np.flatnonzero(batches.sizes).tolist():
         if np.ptp(codes[rows := batches[number]]):
             loose[rows] = True
         elif wanted[rows[0]]:

@@ -111,7 +111,7 @@ def _source(shard: NewShard, recipe: Recipe, maker: RowMaker) -> Source:
         return Sound(samples, rate, recipe.spatial)
 
     audio = Source(
-        None, sound, None, table.events and table.events.__getitem__, maker.window, table["id"].__getitem__
+        None, sound, None, table.events.__getitem__ if table.events else None, maker.window, table["id"].__getitem__
     )
     return audio if maker.gives_audio else audio._replace(features=features, front_end=maker)
 
