@@ -8,6 +8,7 @@ from augkit.errors import UsageError, some, unknown_name
 from augkit.report.figures import Plot
 from augkit.report.sample import Row, Sample, spread
 from augkit.report.spectrograms import Member, Panel, draw_panels, family_panels, spell_draws
+from augkit.store.steps import known_method
 from augkit.store.table import ORIGINAL, read_record
 
 _MOST_EXAMPLES = 20
@@ -66,14 +67,24 @@ def _members(sample: Sample, method: str, family: tuple[Row, ...], child_title: 
     def member(row: Row, role: str, drawn: str = "") -> Member:
         classes = some([sample.manifest["classes"][label] for label in row.labels], 3) if row.labels else ""
         title = ": ".join(filter(None, (role, classes))) or "No label"
-        return Member(sample.levels(row), title, ", ".join(filter(None, (row.id, drawn))))
+        return Member(
+            sample.levels(row), title, ", ".join(filter(None, (row.id, drawn))), sample.samples(row)
+        )
 
     *parents, child = family
     if not parents:
         return [member(child, "")]
-    record = read_record(
-        sample.folder / child.shard, len(sample.manifest["methods"][method]), np.array([child.position])
-    )
-    drawn = spell_draws([record.drawn(step, 0) for step in np.flatnonzero(record.ran[0]).tolist()])
+    steps = sample.manifest["methods"][method]
+    record = read_record(sample.folder / child.shard, len(steps), np.array([child.position]))
+    ran = np.flatnonzero(record.ran[0]).tolist()
+    drawn = spell_draws([record.drawn(step, 0) for step in ran])
+    if len(ran) < len(steps):
+        drawn = ", ".join(
+            filter(None, ("ran " + ("+".join(steps[step]["name"] for step in ran) or "no step"), drawn))
+        )
+        # A row names a partner for every step that takes one, whether or not the step ran.
+        takers = [number for number, step in enumerate(steps) if getattr(known_method(step), "partner", None)]
+        if len(takers) == len(parents) - 1:
+            parents[1:] = [partner for partner, step in zip(parents[1:], takers, strict=True) if step in ran]
     roles = ["Parent", *["Partner"] * (len(parents) - 1)]
     return [*map(member, parents, roles), member(child, child_title, drawn)]

@@ -30,7 +30,7 @@ _TITLES: dict[Topic, tuple[str, str]] = {
     "left-out": ("Some files or rows were left out", "audio"),
     "alike-classes": ("Some class names are nearly alike", "classes"),
     "one-class": ("There is only one class", "classes"),
-    "unused-group": ("A column looks like the group but is not used as one", "leakage"),
+    "moved": ("Some clips that were held out now train", "leakage"),
     "copies": ("Some files are copies of each other", "leakage"),
 }
 _LEAKS: dict[Tie, str] = {

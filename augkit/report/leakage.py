@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from augkit.errors import counted
 from augkit.planning.leaks import compared_pairs
 from augkit.planning.together import Tie
 from augkit.report.sample import Sample
@@ -38,11 +39,12 @@ def leakage_of(sample: Sample) -> Leakage:
     table = read_table(sample.folder / original_shards(manifest)[0], ("path", "group"))
     # Sets of augkit 0.1 were searched neither for copies nor for overlaps.
     groups, copies = groups_from(manifest, table), manifest.get("copies_checked")
+    unchecked = manifest.get("rows_unchecked_for_copies", 0)
     columns = [
         Column("group", "Groups" if groups else "Files", True),
         Column("overlap", "Overlapping segments", copies is not None),
         Column("audio", "Identical rows", True),
-        Column("copy", "Copies by sound", bool(copies)),
+        Column("copy", "Copies by sound", bool(copies) and unchecked < manifest["real_rows"]),
     ]
     leaks = {(*leak["splits"], leak["kind"]): leak for leak in manifest["leaks"]}
     pairs = [
@@ -63,4 +65,9 @@ def leakage_of(sample: Sample) -> Leakage:
         )
     elif not copies:
         gaps.append("Copies of a recording were not searched for, because of --ignore-copies.")
+    elif unchecked:
+        gaps.append(
+            f"{counted(unchecked, 'row')} cannot be recognised by sound, being too short, steady or quiet. "
+            "Only identical copies of those are found."
+        )
     return Leakage(columns, pairs, groups, gaps if pairs else [])

@@ -1,6 +1,7 @@
 """The report: one HTML page that needs no other file, no script and no network."""
 
 import base64
+import io
 import os
 import re
 import shlex
@@ -9,11 +10,12 @@ from typing import Any
 
 import jinja2
 import matplotlib.style
+import numpy as np
+import soundfile
 
-from augkit.augmentation.registry import method_class
 from augkit.build.summary import size_text
-from augkit.errors import UsageError, counted
-from augkit.options import options_of, spell_value
+from augkit.errors import counted
+from augkit.options import spell_value
 from augkit.planning.rows import role_of, sibling
 from augkit.report.counts import MOST_NAMED, class_counts, draw_counts, held_out_splits
 from augkit.report.examples import example_panels
@@ -26,12 +28,15 @@ from augkit.report.spectra import Spectra, draw_spectra, measure_spectra
 from augkit.report.spectrograms import draw_panels
 from augkit.store.manifest import Manifest
 from augkit.store.output import MARK, REPORT
+from augkit.store.steps import known_method
 from augkit.store.table import ORIGINAL
 
 #: Bounds on the page's size: classes in one table, lines in all tables, and names in a list.
 _CLASSES, _LINES, _NAMES = 1000, 12_000, 200
 #: Twice a screen's nominal resolution, so that pictures stay sharp on a phone.
 _DPI = 192
+#: How much of a clip can be listened to, and the highest sample rate that browsers play.
+_AUDIO_SECONDS, _PLAYABLE_RATE = 10, 192_000
 
 
 def write_report(
@@ -94,6 +99,7 @@ def _contents(sample: Sample) -> dict[str, Any]:
         "methods": [_method(sample, own) for own in spectra],
         "silent": silent,
         "silent_ids": silent_ids,
+        "audio_seconds": _AUDIO_SECONDS,
         "most_names": _NAMES,
         "leakage": leakage,
         "command": shlex.join(manifest["command"]),
@@ -133,7 +139,12 @@ def _method(sample: Sample, spectra: Spectra) -> dict[str, Any]:
         "steps": [step | {"summary": _summary(step)} for step in manifest["methods"].get(name, ())],
         "examples": [
             [
-                (panel.title, panel.detail, _image(draw_panels([[panel]], sample.layout, titles=False)))
+                (
+                    panel.title,
+                    panel.detail,
+                    _image(draw_panels([[panel]], sample.layout, titles=False)),
+                    _audio(panel.samples, sample.features.sample_rate),
+                )
                 for panel in row
             ]
             for row in example_panels(sample, name, examples, "Child")
@@ -145,13 +156,17 @@ def _method(sample: Sample, spectra: Spectra) -> dict[str, Any]:
 
 def _summary(step: dict[str, Any]) -> str | None:
     """What a method does, or None for one that only the program that made the set knows."""
-    try:
-        method = method_class(step["name"])
-    except UsageError:
+    method = known_method(step)
+    return method and (method.__doc__ or method.name).splitlines()[0]
+
+
+def _audio(samples: np.ndarray | None, sample_rate: int) -> str | None:
+    """The start of one channel as FLAC, turned down only if it would clip."""
+    if samples is None or sample_rate > _PLAYABLE_RATE:
         return None
-    # A plugged-in function may be called noise or gain too, but it has no options.
-    same = bool(step["options"]) == bool(options_of(method))
-    return (method.__doc__ or method.name).splitlines()[0] if same else None
+    samples, flac = samples[: _AUDIO_SECONDS * sample_rate], io.BytesIO()
+    soundfile.write(flac, samples / max(np.abs(samples).max(), 1), sample_rate, "PCM_16", format="FLAC")
+    return "data:audio/flac;base64," + base64.b64encode(flac.getvalue()).decode()
 
 
 def _image(figure: Plot) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Reads the few rows of a set that plots are made from, however large the set is."""
 
+import math
 import os
 from collections.abc import Iterable, Iterator
 from functools import cached_property
@@ -7,8 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from augkit.augmentation.method import Layout
 from augkit.build.request import place
 from augkit.errors import DataError, unknown_name
+from augkit.frontend.extractor import Extractor
+from augkit.frontend.settings import FeatureSettings
 from augkit.planning.rows import role_of
 from augkit.store.manifest import layout_of, original_shards, read_manifest, store_of
 from augkit.store.table import ORIGINAL, RowTable, read_table
@@ -17,6 +21,8 @@ from augkit.store.table import ORIGINAL, RowTable, read_table
 _ROWS, _SHARDS, _BYTES = 256, 24, 2**26
 #: Only the start of a longer row is read: two minutes at the default hop.
 _FRAMES = 6001
+#: About the analysis window of the log-mel that pictures a waveform.
+_WINDOW_SECONDS = 0.05
 _COLUMNS = ("id", "silent", "row_hash")
 
 
@@ -50,7 +56,18 @@ class Sample:
             raise DataError(f"split {split} of {path} has no rows; `augkit inspect` shows the others")
         self.store = store_of(self.folder, self.manifest, self.manifest["shards"])
         self._starts = dict(zip(self.manifest["shards"], self.store.starts, strict=False))
-        self._frames = min(self.manifest["shape"][2], _FRAMES)
+        self.features, hop = FeatureSettings.stored(self.manifest["settings"]["features"]), 1
+        if self.store.row_format.is_waveform:
+            size = 2 ** max(round(np.log2(self.features.sample_rate * _WINDOW_SECONDS)), 8)
+            log_mel = FeatureSettings(
+                sample_rate=self.features.sample_rate, n_fft=size, hop_length=size // 4, n_mels=64
+            )
+            self._extractor, hop = Extractor(log_mel), log_mel.hop_length
+            self.layout = Layout(
+                "db", self.manifest["shape"][0], self._extractor.band_hz, log_mel.frame_seconds
+            )
+        #: The cells along time that are read: frames, or samples.
+        self._frames = min(self.manifest["shape"][-1], _FRAMES * hop)
 
     @cached_property
     def families(self) -> dict[str, list[tuple[Row, ...]]]:
@@ -65,9 +82,14 @@ class Sample:
         }
 
     def levels(self, row: Row) -> np.ndarray:
-        """float32 (level planes, bands, frames) in dB."""
-        features = self.store.read(np.array([self._starts[row.shard] + row.position]), frames=self._frames)
-        return features[0, : self.layout.level_planes]
+        """float32 (level planes, bands, frames) in dB. A waveform gives its log-mel."""
+        if (samples := self.samples(row)) is not None:
+            return self._extractor(samples)
+        return self._read(row)[: self.layout.level_planes]
+
+    def samples(self, row: Row) -> np.ndarray | None:
+        """float32 (channels, samples), or None where the set stores no audio."""
+        return self._read(row) if self.store.row_format.is_waveform else None
 
     def silent_ids(self, most: int) -> list[str]:
         """The ids of up to `most` real rows that are digitally silent."""
@@ -77,6 +99,9 @@ class Sample:
                 found += read_table(self.folder / shard, ["id"])["id"][silent].tolist()
         return found[:most]
 
+    def _read(self, row: Row) -> np.ndarray:
+        return self.store.read(np.array([self._starts[row.shard] + row.position]), frames=self._frames)[0]
+
     def _shards_of(self, method: str) -> list[str]:
         return [name for name in self._shards if self.manifest["shards"][name]["method"] == method]
 
@@ -85,8 +110,7 @@ class Sample:
         shards = self._shards_of(method)
         shards = [shards[number] for number in spread(len(shards), _SHARDS)]
         starts = np.cumsum([0, *(self.manifest["shards"][name]["rows"] for name in shards)])
-        planes, bands, _ = self.manifest["shape"]
-        wanted = np.clip(_BYTES // (planes * bands * self._frames * 4), 4, _ROWS)
+        wanted = np.clip(_BYTES // (math.prod(self.manifest["shape"][:-1]) * self._frames * 4), 4, _ROWS)
         chosen = np.sort(np.random.default_rng(0).choice(starts[-1], min(wanted, starts[-1]), replace=False))
         rows: list[Row] = []
         for shard, start, own in zip(

@@ -31,6 +31,8 @@ class Panel(NamedTuple):
     limits: tuple[float, float]
     #: Whether the values are a difference of levels.
     change: bool = False
+    #: The audio of the channel that is shown, where the set stores it.
+    samples: np.ndarray | None = None
 
 
 class Member(NamedTuple):
@@ -40,6 +42,7 @@ class Member(NamedTuple):
     levels: np.ndarray
     title: str
     detail: str = ""
+    samples: np.ndarray | None = None
 
 
 def family_panels(families: Sequence[Sequence[Member]]) -> list[list[Panel]]:
@@ -58,7 +61,14 @@ def family_panels(families: Sequence[Sequence[Member]]) -> list[list[Panel]]:
     for family, plane, values in zip(families, planes, pictures, strict=True):
         channel = f", channel {plane}" * (len(family[0].levels) > 1)
         row = [
-            Panel(own, member.title + channel, member.detail, limits)
+            Panel(
+                own,
+                member.title + channel,
+                member.detail,
+                limits,
+                False,
+                None if member.samples is None else member.samples[plane],
+            )
             for member, own in zip(family, values, strict=True)
         ]
         if len(row) == 2:

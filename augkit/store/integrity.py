@@ -47,7 +47,9 @@ def check_shard(folder: Path, manifest: Manifest, name: str) -> Checked:
         rows = store.read(np.arange(block.start, block.stop))
         measure_planes(rows.reshape(*rows.shape[:2], -1), measures[block])
     # The reader widens float16's infinity and NaN to values just past its largest.
-    finite = (np.abs(measures[:, :, :2]) <= np.finfo(row_format.dtype).max).all(axis=(1, 2))
+    finite = (np.abs(measures[:, :, :2]) <= np.finfo(row_format.dtype.replace("int", "float")).max).all(
+        axis=(1, 2)
+    )
     if not finite.all():
         faults.append(
             f"{name}: {np.count_nonzero(~finite):,} rows are not finite, first row {finite.argmin()}"

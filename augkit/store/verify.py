@@ -1,5 +1,6 @@
 """Checks a whole set: files, counts, ancestry, leakage, and a sample of new rows made again."""
 
+import math
 import os
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -26,6 +27,7 @@ from augkit.store.manifest import (
 )
 from augkit.store.normalization import pooled_statistics
 from augkit.store.replay import rows_that_differ, stored_method
+from augkit.store.replay_audio import sounds_that_differ, stored_audio_method
 from augkit.store.store import FeatureStore, Shard
 from augkit.store.table import PLANNING_COLUMNS, RowTable, read_table
 
@@ -65,7 +67,20 @@ class Verification:
 
 
 def verify(path: str | os.PathLike, sample: int = 200) -> Verification:
-    """Check the set in `path`, and recompute about `sample` rows of each spectrogram method."""
+    """Check the set in `path`, and recompute about `sample` rows of each method.
+
+    Parameters
+    ----------
+    path
+        The set's folder. Its audio is not needed.
+    sample
+        New rows of each method to make again from their stored parents and drawn values.
+
+    Returns
+    -------
+    Verification
+        True when there are no faults. Its `not_checked` lists the kinds of leakage that it cannot rule out.
+    """
     return _Verifier(Path(path), sample).run()
 
 
@@ -102,7 +117,7 @@ class _Verifier:
         manifest = self._manifest
         for split, stated in manifest["statistics"].items():
             entries = [manifest["shards"][name] for name in manifest["splits"].get(split, ())]
-            cells = manifest["shape"][1] * manifest["shape"][2]
+            cells = math.prod(manifest["shape"][1:])
             found = pooled_statistics(entries, manifest["kinds"], cells) if entries else {}
             numbers = [[own[key] for own in side.values() for key in sorted(own)] for side in (stated, found)]
             if list(stated) != list(found) or not np.allclose(numbers[0], numbers[1], atol=1e-6):
@@ -177,17 +192,19 @@ class _Verifier:
     def _replay(self, name: str, shard: Shard, table: RowTable, parents: np.ndarray) -> None:
         manifest, result = self._manifest, self._result
         title = manifest["shards"][name]["method"]
+        waveforms = self._store.row_format.is_waveform
         try:
-            method = stored_method(manifest["methods"][title])
+            method = (stored_audio_method if waveforms else stored_method)(manifest["methods"][title])
         except UsageError as why:
             result.not_replayed[title] = str(why)
             return
         count = min(-(-self._sample // self._method_shards[title]), len(table))
         rows = np.linspace(0, len(table) - 1, count).astype(int)
-        valid = self._real["valid_frames"]
-        differing = rows_that_differ(
-            shard, rows, parents[rows], method, self._store, valid, layout_of(manifest)
-        )
+        family = shard, rows, parents[rows], method, self._store
+        if waveforms:
+            differing = sounds_that_differ(*family, self._real["duration"], manifest)
+        else:
+            differing = rows_that_differ(*family, self._real["valid_frames"], layout_of(manifest))
         result.replayed[title] = result.replayed.get(title, 0) + len(rows)
         if differing:
             self._fault(f"{name}: parents and drawn values do not give {some(list(table['id'][differing]))}")

@@ -1,4 +1,6 @@
+import base64
 import html
+import io
 import re
 import shutil
 
@@ -56,7 +58,7 @@ def test_sections_hold_the_facts(troubled_page):
     assert f"{AWKWARD_NAMES[3]}|1|29|30|0|1|29.0|29|75%" in section(troubled_page, "classes")
     assert "<b>broken.wav|not audio" in section(troubled_page, "audio")
     assert f"Silent row|train/{AWKWARD_NAMES[0]}/quiet.wav" in section(troubled_page, "audio")
-    assert "train and test|the source|none|1" in section(troubled_page, "leakage")
+    assert "train and test|the source|none found|none found|1|none found" in section(troubled_page, "leakage")
     assert "twin.wav" in section(troubled_page, "leakage")
     assert "the median moves by +6.0 dB" in section(troubled_page, "spectra")
     assert "gain_db=6" in section(troubled_page, "methods")
@@ -140,8 +142,8 @@ def test_the_audit_covers_an_evaluation_set_beside_the_folds(tmp_path):
     shutil.copy(tmp_path / "tau/foa_dev/split3_a.wav", tmp_path / "tau/foa_eval/split0_a.wav")
     augkit.extract(tmp_path / "tau", tmp_path / "set", fold=1, workers=1)
     audit = section(augkit.write_report(tmp_path / "set"), "leakage")
-    assert "|fold1/train and test|the source|none|1|" in audit
-    assert "|fold1/val and test|the source|none|none|" in audit
+    assert "|fold1/train and test|the source|none found|none found|1|not checked|" in audit
+    assert "|fold1/val and test|the source|none found|none found|none found|not checked|" in audit
 
 
 def test_only_a_sample_of_one_split_is_read(many_classes, tmp_path):
@@ -193,3 +195,31 @@ def test_real_audio(real_data, tmp_path):
     page = augkit.write_report(tmp_path / "set")
     assert "Nothing found" in section(page, "attention")
     assert page.stat().st_size < 1e6
+
+
+def test_a_waveform_set_has_log_mel_pictures_and_its_rows_to_listen_to(sounds, tmp_path):
+    options = {"features": "waveform", "dtype": "int16", "method": "gain:min_gain_db=6,max_gain_db=6"}
+    augkit.balance(sounds, tmp_path / "set", target=9, workers=1, **options)
+    page = augkit.write_report(tmp_path / "set")
+    assert "the median moves by +6.0 dB" in section(page, "spectra")
+    clips = re.findall('src="data:audio/flac;base64,(.*?)"', page.read_text(encoding="utf-8"))
+    parent, child = (
+        soundfile.read(io.BytesIO(base64.b64decode(html.unescape(clip))))[0] for clip in clips[:2]
+    )
+    name = re.search(r"Parent: \w+\|([^|]*)", section(page, "methods"))[1]
+    np.testing.assert_allclose(parent, soundfile.read(sounds / name)[0], atol=1e-4)
+    np.testing.assert_allclose(child, parent * 10**0.3, atol=2e-4)
+
+
+def test_a_preset_set_and_what_auto_chose_for_each_fold(sounds, tmp_path):
+    augkit.balance(sounds, tmp_path / "set", target=6, folds=2, preset="ast", method="auto", workers=1)
+    page, chosen = augkit.write_report(tmp_path / "set"), read_manifest(tmp_path / "set")["auto"]
+    assert "for the ast preset" in page.read_text(encoding="utf-8") and len(chosen) == 2
+    for split, choice in chosen.items():
+        assert all(text in section(page, "auto") for text in (split, choice["policy"], *choice["reasons"]))
+
+
+def test_only_the_steps_that_ran_are_shown(sounds, tmp_path):
+    augkit.balance(sounds, tmp_path / "set", target=9, method="rayleigh+mix-shuffle:p=0.000001", workers=1)
+    shown = section(augkit.write_report(tmp_path / "set"), "methods")
+    assert "ran rayleigh" in shown and "Partner" not in shown

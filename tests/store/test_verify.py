@@ -7,7 +7,7 @@ import pytest
 import xxhash
 
 import augkit
-from tests.sets import manifest_of, run, stored_rows
+from tests.sets import class_folders, manifest_of, run, stored_rows
 
 
 def shard_of(out, method):
@@ -102,3 +102,31 @@ def test_a_later_format_and_a_broken_manifest_are_refused(own_copy):
         augkit.open_dataset(own_copy)
     os.truncate(own_copy / "manifest.json", 100)
     assert "not an augkit manifest" in run("verify", own_copy, status=1).stderr
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {
+            "features": "waveform",
+            "dtype": "int16",
+            "method": "(speed|pitch)+gain:min_gain_db=12,max_gain_db=20",
+        },
+        {
+            "features": "waveform",
+            "method": "shift+noise:p=0.5+rayleigh",
+            "padding": "repeat",
+            "duration": 0.4,
+        },
+        {"preset": "whisper", "method": "auto"},
+    ],
+    ids=["int16", "float32", "whisper"],
+)
+def test_waveform_and_preset_sets_are_replayed(tmp_path, options):
+    source, out = class_folders(tmp_path / "in", a=6, b=3), tmp_path / "out"
+    augkit.balance(source, out, target=8, val_fraction=0.3, workers=1, **options)
+    result = augkit.verify(out)
+    ((method, rows),) = result.replayed.items()
+    assert result and rows == manifest_of(out)["counts"]["train"]["new"]
+    forge(out, method, "features", 99 if options.get("dtype") != "int16" else -30000)
+    assert "do not give new:train:" in "\n".join(augkit.verify(out).faults)
