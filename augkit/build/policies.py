@@ -34,7 +34,7 @@ def choose_policies(request: Request, recipe: Recipe, real: RealRows, rows: Rows
 
     files = {file for method in request.methods for step in method.steps for file in step.files()}
     if files and real.store:
-        from augkit.build.mixed_in import barred_files, barred_notice  # Its kernels take time to load.
+        from augkit.store.mixed_in import barred_files, barred_notice  # Its kernels take time to load.
 
         stored, by_sound = (real.store, real.places, real.table), not request.options.get("ignore_copies")
         barred = barred_files(files, splits, *stored, recipe.features, recipe.root, by_sound)

@@ -12,7 +12,6 @@ import numpy as np
 
 from augkit.build.api import balance
 from augkit.build.executors.executor import Progress
-from augkit.build.mixed_in import identical_files
 from augkit.build.request import Location, place
 from augkit.build.settings import OPTIONS_OF, RunSettings
 from augkit.build.summary import Summary
@@ -30,6 +29,7 @@ from augkit.options import Options, given_for, names_of
 from augkit.planning.settings import SplitSettings
 from augkit.sources.settings import SourceSettings
 from augkit.store.manifest import read_manifest
+from augkit.store.mixed_in import identical_files
 from augkit.store.output import require_own_folder
 from augkit.version import __version__
 

@@ -17,10 +17,8 @@ from augkit.planning.settings import BalanceSettings, NewRowSettings, SplitSetti
 from augkit.planning.splits import Division, make_splits
 from augkit.planning.update import Earlier
 
-Growth = NewRowSettings
 
-
-@dataclass
+@dataclass(frozen=True)
 class Plan:
     #: The real rows of each split, after any cap.
     splits: Splits
@@ -38,13 +36,15 @@ def make_plan(
     rows: Rows,
     given: Splits,
     splitting: SplitSettings,
-    growth: NewRowSettings,
+    settings: NewRowSettings,
     methods: Sequence[Policy],
     earlier: Earlier | None = None,
 ) -> Plan:
     """`make_splits`, then `plan_rows` with the same methods in every split."""
     division = make_splits(rows, given, splitting, earlier)
-    return plan_rows(rows, division, growth, dict.fromkeys(division.splits, methods), splitting.seed, earlier)
+    return plan_rows(
+        rows, division, settings, dict.fromkeys(division.splits, methods), splitting.seed, earlier
+    )
 
 
 def plan_rows(

@@ -3,9 +3,10 @@ import shutil
 import numpy as np
 
 import augkit
-from augkit.build.mixed_in import barred_files
+from augkit.augmentation.policy import as_policy
 from augkit.frontend.settings import FeatureSettings
 from augkit.store.manifest import original_shards, read_manifest, read_rows, store_of
+from augkit.store.mixed_in import barred_files, without_held_out
 from augkit.store.table import PLANNING_COLUMNS
 from benchmarks.copies import plant
 from tests.copies.test_copies import RATE, scene, write
@@ -28,3 +29,12 @@ def test_held_out_audio_is_found_in_a_noise_folder_by_its_bytes_or_its_sound(tmp
         "fold1/train": {"lossy", "silent"},
         "fold2/train": {"long"},
     }
+
+
+def test_a_finished_set_bars_held_out_audio_even_when_its_own_audio_is_gone(tmp_path):
+    write(tmp_path / "in/train/bird", a=scene(0)), write(tmp_path / "in/test/bird", b=scene(1))
+    augkit.extract(tmp_path / "in", out := tmp_path / "set", features="waveform", dtype="int16", workers=1)
+    shutil.rmtree(tmp_path / "in")
+    noise = write(tmp_path / "noise", trained_on=scene(0), tested_on=scene(1)[999:] / 4)
+    policy = without_held_out(as_policy(f"background:folder={noise}"), out, read_manifest(out), "train")
+    assert [file.name for file in policy.steps[0].files()] == ["trained_on.wav"]

@@ -47,5 +47,5 @@ def many_classes(tmp_path_factory):
     for label in range(200):
         for clip in range(3 + (label < 20) * 3):
             write_sound(root / "sounds" / f"species {label}" / f"{clip}.wav", 200 + 20 * label, 0.05)
-    augkit.balance(root / "sounds", root / "set", target=5, folds=3, workers=1)
+    augkit.balance(root / "sounds", root / "set", target=5, folds=3, method="rayleigh", workers=1)
     return root / "set"

@@ -30,7 +30,7 @@ def test_examples_are_stored_rows_beside_their_parents_on_one_scale(troubled):
 def test_spectra_are_percentiles_without_padding(tmp_path):
     for clip, seconds in enumerate((1, 0.2, 0.5)):
         write_sound(tmp_path / "sounds" / "tone" / f"{clip}.wav", 500 * (clip + 1), seconds)
-    augkit.expand(tmp_path / "sounds", tmp_path / "set", copies=2, workers=1)
+    augkit.expand(tmp_path / "sounds", tmp_path / "set", copies=2, method="rayleigh", workers=1)
     train = augkit.open_dataset(tmp_path / "set")
     lines = augkit.plot_spectra(tmp_path / "set").axes[0].lines
     for method, drawn in (("original", lines[:5]), ("rayleigh", lines[5:])):

@@ -6,13 +6,15 @@ from pathlib import Path
 
 import numpy as np
 
+from augkit.augmentation.policy import Policy
 from augkit.errors import counted, some
 from augkit.frontend.settings import FeatureSettings
 from augkit.notices import Notice
 from augkit.planning.rows import Splits, held_out_from, training
 from augkit.store.copies import StoredAudio
+from augkit.store.manifest import Manifest, original_shards, read_rows, split_masks, splits_of, store_of
 from augkit.store.store import FeatureStore
-from augkit.store.table import RowTable
+from augkit.store.table import PLANNING_COLUMNS, RowTable
 from augkit.store.writer import checksum
 
 
@@ -45,6 +47,22 @@ def barred_files(
     return {
         split: frozenset(file for file, own in found if mask[own].any()) for split, mask in held_out.items()
     }
+
+
+def without_held_out(policy: Policy, folder: Path, manifest: Manifest, split: str) -> Policy:
+    """The policy for a training split of the finished set in `folder`, never mixing in what that holds out."""
+    if not (files := {file for step in policy.steps for file in step.files()}):
+        return policy
+    names = original_shards(manifest)
+    store = store_of(folder, manifest, names)
+    table, splits = read_rows(store, PLANNING_COLUMNS), split_masks(store, splits_of(manifest, names))
+    settings, root = manifest["settings"], Path(manifest["source"]["root"])
+    features, by_sound = (
+        FeatureSettings.stored(settings["features"]),
+        not settings["splits"].get("ignore_copies"),
+    )
+    barred = barred_files(files, splits, store, np.arange(len(table)), table, features, root, by_sound)
+    return policy.with_steps(lambda step: step.without_files(barred.get(split, frozenset())))
 
 
 def barred_notice(barred: dict[str, frozenset[Path]]) -> list[Notice]:
