@@ -6,8 +6,8 @@ from itertools import repeat
 from augkit.errors import DataError, some
 from augkit.sources.catalog import Catalog, Clip
 from augkit.sources.classes import find_classes, require_shared_classes, unify_labels
-from augkit.sources.exports import NEW_FILES_DOUBT, add_lineage, keep_with_parents
 from augkit.sources.groups import find_groups
+from augkit.sources.new_files import NEW_FILES_DOUBT, keep_with_parents
 from augkit.sources.pattern import pattern_columns
 from augkit.sources.repeats import each_once, with_events
 from augkit.sources.rows import Reading, Rows, printable
@@ -20,7 +20,6 @@ from augkit.tables.words import name_key
 def assemble(reading: Reading, settings: SourceSettings, *, labelled: bool) -> Catalog:
     """Apply `--pattern`, choose the group, fold and split columns, and keep each clip once."""
     _drop_unstorable_names(reading)
-    add_lineage(reading)
     if settings.pattern:
         _apply_pattern(reading, settings.pattern)
     unify_labels(reading)

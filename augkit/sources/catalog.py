@@ -53,7 +53,7 @@ class Catalog:
     groups_from: str = ""
     #: If the source may have groups but does not say which: the error for a job that would make a split.
     group_doubt: str = ""
-    #: The files that augkit made, if the source is its audio export. See `exports.without_new_files`.
+    #: The files that augkit made, if the source is its audio export. See `new_files.without_new_files`.
     new_files: frozenset[str] = frozenset()
     #: Things the user should know, such as repeated rows or files that were not taken as audio.
     notices: list[str] = field(default_factory=list)

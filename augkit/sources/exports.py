@@ -1,84 +1,107 @@
-"""augkit's own audio export as a source. Its new files are only trained on, beside their parents."""
+"""Reads augkit's own audio export: metadata.csv, and events.csv if the labels have times."""
 
+import re
 from collections import defaultdict
 from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
 
 from augkit.errors import DataError
+from augkit.events import EVENT
 from augkit.sources.catalog import Catalog
-from augkit.sources.rows import Reading, report
-from augkit.tables.cells import label_sets
+from augkit.sources.locate import keep_found, locate
+from augkit.sources.new_files import LINEAGE
+from augkit.sources.rows import Reading, Rows
+from augkit.tables.cells import numbers
 from augkit.tables.read import read_table
+from augkit.tables.table import Table
+from augkit.tables.words import normal_name
 
-_METADATA = "metadata.csv"
-_LINEAGE = {"group", "id", "method", "parent"}
-_REAL = ("original", "")
+METADATA = "metadata.csv"
 #: How far above a class's folder the metadata may lie: OUT/fold1/train/dog.
 _MOST_LEVELS = 3
-#: The doubt of a set that stores new files as real rows.
-NEW_FILES_DOUBT = (
-    "the set holds an export's new files as real rows, so a split could part them from their parents; "
-    "make the split with the export's folder as SOURCE"
-)
+#: One of several labels. A backslash protects a semicolon or a backslash in its name.
+_LABEL = re.compile(r"(?:\\.|[^;\\])+")
+_EVENT_NUMBERS = ("source", "onset", "offset", "azimuth", "elevation")
 
 
-def add_lineage(reading: Reading) -> None:
-    """Give clips of an export the columns of its metadata, when they were read from its folders instead."""
-    rows = reading.rows
-    tops = [] if rows.files else [reading.root, *reading.root.parents[:_MOST_LEVELS]]
-    for top in (top for top in tops if (top / _METADATA).is_file()):
+def find_export(folder: Path) -> Path | None:
+    """The top folder of the export that `folder` is, or is a part of."""
+    for top in (folder, *folder.parents[:_MOST_LEVELS]):
         try:
-            if not _LINEAGE | {"file_name"} <= set(read_table(top / _METADATA, most_rows=1).names):
-                continue
+            if (top / METADATA).is_file() and {"file_name", *LINEAGE} <= set(
+                read_table(top / METADATA, most_rows=1).names
+            ):
+                return top
         except DataError:  # another program's file
             continue
-        table = read_table(top / _METADATA)
-        columns = dict(zip(table.names, table.columns, strict=True))
-        row_of = {name: row for row, name in enumerate(columns["file_name"])}
-        prefix = "".join(f"{part}/" for part in reading.root.relative_to(top).parts)
-        found = [row_of.get(prefix + path) for path in rows.paths]
-        for name in sorted(columns.keys() & {*_LINEAGE, "parents"}):
-            rows.columns[name] = ["" if row is None else columns[name][row] for row in found]
-        return
+    return None
 
 
-def keep_with_parents(reading: Reading) -> frozenset[str]:
-    """Take each new file out of the splits that are held out or lack a parent. Returns those that stay."""
-    rows, columns = reading.rows, reading.rows.columns
-    if not columns.keys() >= _LINEAGE or "original" not in columns["method"]:
-        return frozenset()
-    # An export has a file for each fold that holds a row, so one id may have several.
-    splits_of = defaultdict(set)
-    for name, splits in zip(columns["id"], rows.splits, strict=True):
-        splits_of[name].update(splits)
-    parents = (
-        label_sets(columns["parents"], "|")
-        if "parents" in columns
-        else [(name,) for name in columns["parent"]]
-    )
-    for row, method in enumerate(columns["method"]):
-        if method not in _REAL:
-            # A parent that is absent, as after --cap, is not held out either.
-            known = [splits_of[name] for name in parents[row] if name in splits_of]
-            rows.splits[row] = tuple(
-                split
-                for split in rows.splits[row]
-                if split.endswith("train") and all(split in own for own in known)
-            )
-    reading.keep(rows.splits, "they are new files that would be held out, or whose parents are")
-    pairs = zip(reading.rows.paths, reading.rows.columns["method"], strict=True)
-    return frozenset(path for path, method in pairs if method not in _REAL)
+def read_export(top: Path, folder: Path) -> Reading:
+    """The files of the export in `top` that lie under `folder`."""
+    table = _rows_under(top / METADATA, folder)
+    columns, size = dict(zip(table.names, table.columns, strict=True)), len(table.lines)
+    kind = "multi" if "labels" in columns or (top / "events.csv").is_file() else None
+    if "labels" in columns:
+        names = [
+            [re.sub(r"\\(.)", r"\1", name) for name in _LABEL.findall(cell)] for cell in columns.pop("labels")
+        ]
+    else:
+        names = [[cell] if cell else [] for cell in columns.pop("label", [""] * size)]
+    labels = [tuple(map(normal_name, own)) for own in names]
+    rows = Rows(columns.pop("file_name"), labels, columns, files=[table.file] * size, lines=table.lines)
+    reading = Reading(folder, "augkit export", rows, kind)
+    reading.rows = keep_found(rows, locate(rows.paths, folder)[1], folder, reading.missing)
+    return reading
 
 
-def without_new_files(catalog: Catalog) -> Catalog:
-    """The catalog for a job that makes a split. Only real clips are divided, as in a stored set."""
-    if not catalog.new_files:
+def add_lineage(reading: Reading, top: Path) -> None:
+    """Give clips that were labelled in another way the export's record of where they came from."""
+    table = _rows_under(top / METADATA, reading.root)
+    columns = dict(zip(table.names, table.columns, strict=True))
+    row_of = {name: row for row, name in enumerate(columns["file_name"])}
+    for name in sorted(LINEAGE):
+        cells = columns[name]
+        reading.rows.columns[name] = [
+            cells[row_of[path]] if path in row_of else "" for path in reading.rows.paths
+        ]
+
+
+def with_exported_events(catalog: Catalog, top: Path) -> Catalog:
+    """`catalog` with the times and directions of the export's events, if it has any."""
+    if not (top / "events.csv").is_file():
         return catalog
-    reason, names = "they are new files, and a split is made of real clips alone", sorted(catalog.new_files)
-    return replace(
-        catalog,
-        clips=[clip for clip in catalog.clips if clip.path not in catalog.new_files],
-        new_files=frozenset(),
-        group_doubt="",
-        left_out=catalog.left_out | {reason: names},
-        notices=catalog.notices + report(f"left out, as {reason}", names, "left-out"),
+    table = _rows_under(top / "events.csv", catalog.root)
+    if absent := sorted({"label", *_EVENT_NUMBERS} - set(table.names)):
+        raise DataError(f"{table.file} has no column {absent[0]!r}; export the set again")
+    labels = list(map(normal_name, table.columns[table.names.index("label")]))
+    classes = tuple(sorted({*catalog.classes, *labels}))
+    index = {name: at for at, name in enumerate(classes)}
+    events = np.zeros(len(labels), EVENT)
+    events["label"] = [index[label] for label in labels]
+    for name in _EVENT_NUMBERS:
+        events[name] = numbers(table, table.names.index(name), blank=name in ("azimuth", "elevation"))
+    rows_of = defaultdict(list)
+    for row, path in enumerate(table.columns[table.names.index("file_name")]):
+        rows_of[path].append(row)
+    clips = [clip._replace(events=events[rows_of[clip.path]]) for clip in catalog.clips]
+    kind = "directions" if np.isfinite(events["azimuth"]).any() else "events"
+    return replace(catalog, classes=classes, clips=clips, label_kind=kind)
+
+
+def _rows_under(file: Path, folder: Path) -> Table:
+    """The rows about files under `folder`, with their paths from there."""
+    table = read_table(file, ["filename"])
+    if "file_name" not in table.names:
+        raise DataError(f"{file} has no column 'file_name'; export the set again")
+    # An apostrophe before a cell keeps a spreadsheet from running it as a formula.
+    columns = [[cell.removeprefix("'") for cell in cells] for cells in table.columns]
+    at, prefix = (
+        table.names.index("file_name"),
+        "".join(f"{part}/" for part in folder.relative_to(file.parent).parts),
     )
+    inside = [path.startswith(prefix) for path in columns[at]]
+    columns[at] = [path.removeprefix(prefix) for path in columns[at]]
+    return replace(table, columns=columns).where(inside)

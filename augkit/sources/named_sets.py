@@ -7,6 +7,7 @@ from pathlib import Path
 
 from augkit.audio.files import AUDIO_SUFFIX, Tree, name_of
 from augkit.sources.discovery import has_class_folders
+from augkit.sources.left_out import leave_out_unread
 from augkit.sources.pattern import pattern_columns, pattern_gives
 from augkit.sources.rows import Reading, Rows
 from augkit.sources.settings import SourceSettings
@@ -82,7 +83,9 @@ def read_named_set(root: Path, tree: Tree, settings: SourceSettings, *, need_lab
         if fitting and 2 * len(fitting) >= len(sample):
             folders = {name_of(path.rpartition("/")[0]) for path in fitting}
             if all(re.fullmatch(known.folders, name) for name in folders) or not has_class_folders(tree):
-                return _read(known, root, tree.clips, need_labels)
+                reading = _read(known, root, tree.clips, need_labels)
+                leave_out_unread(reading, tree)
+                return reading
     return None
 
 

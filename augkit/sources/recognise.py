@@ -7,12 +7,13 @@ from pathlib import Path
 from augkit.audio.files import AUDIO_SUFFIX, Tree, is_sidecar, list_folder, only_folder, walk
 from augkit.errors import DataError, UsageError, some
 from augkit.seld.labels import event_names
-from augkit.sources import discovery
+from augkit.sources import discovery, exports
 from augkit.sources.assemble import assemble
 from augkit.sources.catalog import Catalog
-from augkit.sources.folders import leave_out_unnamed, read_folders
+from augkit.sources.folders import read_folders
 from augkit.sources.label_tables import read_tables
 from augkit.sources.layouts import LAYOUTS, LabelFile, Layout, layout_of
+from augkit.sources.left_out import leave_out_unnamed
 from augkit.sources.locate import audio_folder, rebase
 from augkit.sources.named_sets import read_named_set
 from augkit.sources.pattern import pattern_gives, require_spelt_right
@@ -52,7 +53,15 @@ def read_source(
     if top and (catalog := read_seld_set(top, source, settings, labelled=labelled)):
         return catalog
     reader = _Reader(settings, skip, need_labels=not pattern_gives(settings.pattern, "label") and labelled)
+    folder = source.parent if source.name == exports.METADATA else source
+    export = exports.find_export(folder) if folder.is_dir() else None
+    if export and not (settings.layout or settings.label_column or settings.path_column):
+        reading = exports.read_export(export, folder)
+        leave_out_unnamed(reading, folder, walk(folder, skip))
+        return exports.with_exported_events(assemble(reading, settings, labelled=labelled), export)
     reading = reader.folder(source, unpacked) if source.is_dir() else reader.file(source)
+    if export and reading.root == folder:
+        exports.add_lineage(reading, export)
     return assemble(reading, settings, labelled=labelled)
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from augkit.sources.exports import without_new_files
+from augkit.sources.new_files import without_new_files
 
 ROWS = [
     "train/dog/a.wav,dog,train,ann,a,original,",
@@ -50,3 +50,19 @@ def test_folds_by_a_column_train_on_a_new_file_only_with_its_parent(export, read
     splits = {clip.path: clip.splits for clip in read(fold_column="group").clips}
     assert splits["train/dog/a.wav"] == ("foldann/val", "foldbob/train", "foldcy/train")
     assert splits["train/dog/a-1.wav"] == ("foldbob/train", "foldcy/train")
+
+
+def test_labels_and_events_come_back_as_they_were_stored(make, read):
+    header = "file_name,labels,split,group,id,method,parent\n"
+    rows = "train/a.wav,'-6 dB;x\\;y,train,ann,a,original,\ntrain/b.wav,,train,bob,b,original,"
+    make("train/a.wav", "train/b.wav", text={"metadata.csv": header + rows})
+    assert [clip.labels for clip in read().clips] == [("-6 dB", "x;y"), ()]
+    header = "file_name,label,onset,offset,source,azimuth,elevation\n"
+    for angles, kind in [(",", "events"), ("-170,10", "directions")]:
+        make(text={"events.csv": f"{header}train/a.wav,x;y,0.5,1,2,{angles}"})
+        catalog = read("train")
+        first, second = (
+            clip.events[["label", "source", "onset", "offset"]].tolist() for clip in catalog.clips
+        )
+        assert (catalog.label_kind, first, second) == (kind, [(1, 2, 0.5, 1.0)], [])
+    assert catalog.clips[0].events["azimuth"] == -170
