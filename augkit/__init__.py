@@ -34,6 +34,7 @@ _HOMES = {
     "expand": "build.api",
     "extract": "build.api",
     "open_dataset": "loader.dataset",
+    "export": "store.export.api",
     "verify": "store.verify",
     "write_report": "report.page",
     "plot_counts": "report.counts",

@@ -55,6 +55,14 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" + ("" if count == 1 else "es" if noun.endswith("s") else "s")
 
 
+def size_text(size: float) -> str:
+    for unit in ("bytes", "kB", "MB", "GB"):
+        if size < 999.5:
+            return f"{size:.3g} {unit}"
+        size /= 1000
+    return f"{size:,.1f} TB"
+
+
 @contextmanager
 def resumable(place: object, work: str, hint: str = "") -> Iterator[None]:
     """Turn a full disk or a refused write into the error of a job that keeps its finished `work`."""

@@ -120,4 +120,8 @@ def _run(
     with resumable(out, "shards", hint):
         request = make_request(command, source, out, method, like, options)
         with open_executor(request.running, client, progress) as executor:
+            if request.writes_audio:
+                from augkit.build.audio_job import run_audio_job  # Most jobs need no encoder.
+
+                return run_audio_job(request, executor)
             return run_job(request, executor)

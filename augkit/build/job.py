@@ -13,8 +13,8 @@ from augkit.build.stages.describe import describe
 from augkit.build.stages.plan import make_plan
 from augkit.build.stages.source import Source, read_source
 from augkit.build.stages.write import write_shards
-from augkit.build.summary import Summary, size_text
-from augkit.errors import counted
+from augkit.build.summary import Summary
+from augkit.errors import counted, size_text
 from augkit.store.manifest import Manifest
 
 log = logging.getLogger("augkit")

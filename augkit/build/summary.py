@@ -6,17 +6,9 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from augkit.errors import counted, some
+from augkit.errors import counted, size_text, some
 from augkit.planning.rows import role_of, sibling
 from augkit.store.manifest import AutoEntry, Manifest, SplitCounts
-
-
-def size_text(size: float) -> str:
-    for unit in ("bytes", "kB", "MB", "GB"):
-        if size < 999.5:
-            return f"{size:.3g} {unit}"
-        size /= 1000
-    return f"{size:,.1f} TB"
 
 
 @dataclass(frozen=True, repr=False)
@@ -30,7 +22,8 @@ class Summary:
     #: What was recognised as the source.
     layout: str
     classes: list[str]
-    #: (planes, bands, frames) of a row, its type, and its length in seconds.
+    #: (planes, bands, frames) of a row, its type, and its length in seconds. Audio files have no shape,
+    #: and a duration and a `sample_rate` of 0 where they keep their own.
     shape: list[int]
     dtype: str
     duration: float
@@ -91,7 +84,7 @@ class Summary:
             lines.append(f"Skipped files: {len(self.skipped):,}.")
         if self.source_rates:
             rates = some([f"{rate:,} Hz ({counted(files, 'file')})" for rate, files in self.source_rates])
-            same = [rate for rate, _ in self.source_rates] == [self.sample_rate]
+            same = not self.sample_rate or [rate for rate, _ in self.source_rates] == [self.sample_rate]
             lines.append(
                 f"Recorded at {rates}" + ("." if same else f"; rows are at {self.sample_rate:,} Hz.")
             )
@@ -100,6 +93,8 @@ class Summary:
             title = change.replace("_", " ").capitalize()
             lines += [f"{title}: {counted(len(names), noun)} ({some(names, 3)})."] * bool(names)
         rows = f"rows of {self.duration:.6g} s, {' x '.join(map(str, self.shape))} {self.dtype}"
+        if not self.shape:
+            rows = f"{self.dtype} files" + (f" of {self.duration:.6g} s" if self.duration else "")
         verb = {"planned": "Would write about", "written": "Wrote", "unchanged": "Finished set of"}[
             self.state
         ]

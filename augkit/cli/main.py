@@ -19,6 +19,7 @@ _MODULES = {
     "balance": "jobs",
     "expand": "jobs",
     "extract": "jobs",
+    "export": "export",
     "methods": "methods",
     "preview": "preview",
     "inspect": "inspect",

@@ -13,8 +13,7 @@ import matplotlib.style
 import numpy as np
 import soundfile
 
-from augkit.build.summary import size_text
-from augkit.errors import counted
+from augkit.errors import counted, size_text
 from augkit.options import spell_value
 from augkit.planning.rows import role_of, sibling
 from augkit.report.counts import MOST_NAMED, class_counts, draw_counts, held_out_splits

@@ -16,8 +16,7 @@ from pathlib import Path
 from augkit.build.folder.journal import Journal
 from augkit.build.folder.record import SETTINGS, Record
 from augkit.build.request import Request, read_finished
-from augkit.build.summary import size_text
-from augkit.errors import AugkitError, DataError, UsageError, counted, some
+from augkit.errors import AugkitError, DataError, UsageError, counted, size_text, some
 from augkit.store.manifest import MANIFEST, Manifest
 from augkit.store.output import REPORT, claimed, has_mark, write_whole
 from augkit.store.table import ORIGINAL

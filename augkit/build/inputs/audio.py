@@ -21,6 +21,7 @@ from augkit.errors import DataError, UsageError, some
 from augkit.events import EVENT
 from augkit.frontend.rows import RowSettings
 from augkit.frontend.settings import FeatureSettings
+from augkit.notices import Notice
 from augkit.ragged import Ragged, ranks
 from augkit.seld.settings import SPATIAL_OF_FEATURES
 from augkit.sources import recognise
@@ -53,7 +54,11 @@ def read_audio(request: Request, known: Inputs, executor: Executor) -> Found:
             + ("choose them with --channels" if request.like else "remove those files")
         )
     if choice != rows.channels:
-        notices.append("the files are a mixture of mono and stereo, so stereo is averaged to mono")
+        notices.append(
+            Notice(
+                "the files are a mixture of mono and stereo, so stereo is averaged to mono", "mixed-channels"
+            )
+        )
     clips = _clip_table(catalog, paths, files)
     np.add.at(files["labels"], clips["file"], np.fromiter(map(_label_digest, catalog.clips), np.uint64))
     unusable = {

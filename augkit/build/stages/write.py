@@ -100,11 +100,9 @@ def _write_new_rows(
     firsts = np.cumsum([0, *(len(plan.policies.of_split[split]) for split in new)])
     kinds = np.repeat(firsts[:-1], [len(own.keys) for own in new.values()]) + rows.method
     order = np.lexsort((rows.ordinal, rows.owner, rows.parents[:, 0], kinds))
-    # A parent's children count on from a number of its own, so that they take turns with a method's choices.
-    runs = np.unique(kinds[order] << 32 | rows.parents[order, 0], return_counts=True)[1]
-    turns = subkeys(key_of(plan.seed, "turn"), plan.rows.keys[rows.parents[order, 0]]) >> np.uint64(33)
-    turns, missing = turns.astype(np.int64) + ranks(runs), ~_stored_already(plan)[order]
-    rows, kinds, turns = rows.take(order[missing]), kinds[order[missing]], turns[missing]
+    order = order[~_stored_already(plan)[order]]
+    turns = np.concatenate([turns_of(plan, own) for own in new.values()])[order]
+    rows, kinds = rows.take(order), kinds[order]
     audio = recipe.row_format.is_waveform
     work = np.array([_WAVEFORM_WORK if policy.on_waveform or audio else _COPY_WORK for _, policy in makers])
     parts = _partition(kinds, work[kinds], recipe)
@@ -124,6 +122,20 @@ def _write_new_rows(
         WrittenShard(*entry, (makers[kinds[part[0]]][0],))
         for entry, part in zip(written.items(), parts, strict=True)
     ]
+
+
+def turns_of(plan: JobPlan, new: NewRows) -> np.ndarray:
+    """A parent's children count on from a number of its own, to take turns with a method's choices."""
+    order, turns = (
+        np.lexsort((new.ordinal, new.owner, new.parents[:, 0], new.method)),
+        np.empty_like(new.keys, np.int64),
+    )
+    turns[order] = ranks(
+        np.unique(new.method.astype(np.int64) << 32 | new.parents[:, 0], return_counts=True)[1]
+    )
+    return turns + (
+        subkeys(key_of(plan.seed, "turn"), plan.rows.keys[new.parents[:, 0]]) >> np.uint64(33)
+    ).astype(np.int64)
 
 
 def _stored_already(plan: JobPlan) -> np.ndarray:

@@ -111,9 +111,21 @@ def _source(shard: NewShard, recipe: Recipe, maker: RowMaker) -> Source:
         return Sound(samples, rate, recipe.spatial)
 
     audio = Source(
-        None, sound, None, table.events.__getitem__ if table.events else None, maker.window, table["id"].__getitem__
+        None,
+        sound,
+        None,
+        table.events.__getitem__ if table.events else None,
+        maker.window,
+        table["id"].__getitem__,
     )
     return audio if maker.gives_audio else audio._replace(features=features, front_end=maker)
+
+
+def new_ids(split: str, rows: NewRows, classes: Sequence[str], parent_ids: np.ndarray) -> np.ndarray:
+    return text_column(
+        f"new:{split}:{classes[owner] if owner >= 0 else parent}:{ordinal}"
+        for owner, parent, ordinal in zip(rows.owner.tolist(), parent_ids, rows.ordinal.tolist(), strict=True)
+    )
 
 
 def _table(
@@ -122,13 +134,7 @@ def _table(
     """A child has its first parent's columns, but for its name, ancestry and labels."""
     rows, ids = shard.rows, np.append(shard.table["id"], "")
     columns = shard.table.take(parents[:, 0]).columns
-    owners = [
-        classes[owner] if owner >= 0 else name for owner, name in zip(rows.owner, columns["id"], strict=True)
-    ]
-    columns["id"] = text_column(
-        f"new:{shard.split}:{owner}:{ordinal}"
-        for owner, ordinal in zip(owners, rows.ordinal.tolist(), strict=True)
-    )
+    columns["id"] = new_ids(shard.split, rows, classes, columns["id"])
     columns["method"] = np.full(len(parents), shard.method.name, object)
     unused = max(2 - rows.parents.shape[1], 0)
     columns["parents"] = ids[np.pad(rows.parents, ((0, 0), (0, unused)), constant_values=-1)]
