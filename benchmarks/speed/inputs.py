@@ -74,10 +74,10 @@ class Inputs:
         rows = self.files(name) * max(1, SETS[name][1] // 10)
         return max(2, round(4800 * rows / sum(SINS_COUNTS.values())))
 
-    def job(self, name, out, workers=None):
+    def job(self, name, out, method="rayleigh"):
         """What `augkit balance` and the script are both told."""
         options = {"--target": self.target(name), "--duration": min(10, SETS[name][1])}
-        options |= {"-o": out, "--workers": workers or self.workers}
+        options |= {"--method": method, "-o": out, "--workers": self.workers}
         return [self.folder(name), *chain.from_iterable(options.items())]
 
     def folder(self, name):

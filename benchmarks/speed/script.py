@@ -90,6 +90,7 @@ if __name__ == "__main__":
     parser.add_argument("source", type=Path)
     parser.add_argument("-o", dest="out", type=Path, required=True)
     parser.add_argument("--target", type=int, required=True)
+    parser.add_argument("--method", choices=["rayleigh"])
     parser.add_argument("--duration", type=float, default=10)
     parser.add_argument("--workers", type=int, default=2)
     options = parser.parse_args()

@@ -70,5 +70,8 @@ def rows(inputs):
             words = inputs.job(name, out)
             ours = command(AUGKIT, "balance", *words)
             peers = {title: _script(*script, words) for title, script in scripts.items()}
+            floor = {"augkit with `auto`": command(AUGKIT, "balance", *inputs.job(name, out, "auto"))}
             what = f"{inputs.files(name):,} files: {what}"
-            yield race(what, ours, peers, rounds=3, warm=False, before=clear(out)).published()
+            yield race(
+                what, ours, peers, floor if name == "wav44" else {}, rounds=3, warm=False, before=clear(out)
+            ).published()

@@ -77,7 +77,9 @@ def rows(inputs):
     for channels, shape in [("0", "1 x 40 x 501"), ("keep", "4 x 40 x 501")]:
         with tempfile.TemporaryDirectory(dir=inputs.scratch) as parent:
             folder, half = Path(parent, "set"), Path(parent, "half")
-            build = partial(augkit.balance, inputs.folder("medium"), target=150, channels=channels)
+            build = partial(
+                augkit.balance, inputs.folder("medium"), target=150, method="rayleigh", channels=channels
+            )
             build(folder)
             plain, opened = PlainReader(folder), partial(augkit.open_dataset, folder)
             yield _epoch_row(f"{shape}, as stored", opened(), plain.read, checked=True).published(

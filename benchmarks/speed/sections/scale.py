@@ -31,7 +31,18 @@ def _table(inputs, thousands):
         )
         table.write_text("path,label,start,end\n" + "".join(lines))
     columns = "--start-column", "start", "--end-column", "end"
-    return rows, [AUGKIT, "balance", table, *columns, "--channels", 0, "--target", rows // 1000]
+    return rows, [
+        AUGKIT,
+        "balance",
+        table,
+        *columns,
+        "--channels",
+        0,
+        "--method",
+        "rayleigh",
+        "--target",
+        rows // 1000,
+    ]
 
 
 def _once(what, *words):
