@@ -11,6 +11,8 @@ from augkit.sources.locate import match_names
 from augkit.sources.split_names import FOLD, splits_in_names
 
 _SUFFIXES = (".txt", ".lst", ".list", ".csv", ".tsv")
+#: What a model's run leaves behind may name clips too.
+_OUTCOME = re.compile("log|result|pred|error|score|loss|metric|history|report", re.IGNORECASE)
 _UP_TO_SUFFIX = re.compile(rf".*?{AUDIO_SUFFIX.pattern[:-1]}(?=[\s\"',;|]|$)", re.IGNORECASE)
 _CELL_BORDER = re.compile(r"[\t,;|\"]")
 
@@ -18,7 +20,7 @@ _CELL_BORDER = re.compile(r"[\t,;|\"]")
 def list_files(tree: Tree) -> list[str]:
     """The files whose names say that they list a split. Notes that lie among the clips do not count."""
     texts = {file: stem_of(file) for file in tree.sidecars if file.lower().endswith(_SUFFIXES)}
-    splits = splits_in_names(set(texts.values()))
+    splits = splits_in_names({stem for stem in texts.values() if not _OUTCOME.search(stem)})
     if not splits:
         return []
     folders = {path.rpartition("/")[0] for path in tree.clips} - {""}

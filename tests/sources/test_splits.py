@@ -197,6 +197,11 @@ def test_a_list_in_a_flat_folder(make, read):
     assert list(placed(read(pattern=r"(?P<label>\d)_")).values()) == ["1 train", "1 test", "2 train"]
 
 
+def test_a_log_is_not_a_list(make, read, words):
+    make(text={"train_log.txt": "yes/b.wav is short", "test_results.csv": "path,p\nno/c.wav,0.9"})
+    assert [clip.splits for clip in read().clips] == [("train",)] * 4
+
+
 def test_lists_of_folds(make, read, words):
     make(text={"folds/fold1_test.txt": "b.wav", "folds/fold2_test.txt": "c.wav"})
     assert [" ".join(clip.splits) for clip in read().clips][1:] == [
