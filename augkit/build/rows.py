@@ -1,5 +1,6 @@
 """A job's real rows. What the audio decides is kept apart from the labels, so either can change alone."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -83,3 +84,11 @@ def _events(clips: RowTable, cut: np.void, recipe: Recipe) -> np.ndarray:
         cut_events(clips.events[cut["clip"]], start, start + seconds) if clips.events else np.empty(0, EVENT)
     )
     return recipe.fit_events(events, int(cut["length"]))
+
+
+def join_parents(parts: Sequence[np.ndarray]) -> np.ndarray:
+    """Arrays of (rows, parents) end to end. Policies with fewer partners are filled up with -1."""
+    width = max(part.shape[1] for part in parts)
+    return np.concatenate(
+        [np.pad(part, ((0, 0), (0, width - part.shape[1])), constant_values=-1) for part in parts]
+    )

@@ -11,7 +11,7 @@ from augkit.augmentation.randomness import key_of, keys_of, subkeys
 from augkit.build.folder.output import EarlierJob
 from augkit.build.folder.record import Changes, Record
 from augkit.build.request import Request
-from augkit.build.rows import RealRows
+from augkit.build.rows import RealRows, join_parents
 from augkit.planning.plan import Plan
 from augkit.store.manifest import splits_of
 from augkit.store.table import read_table
@@ -35,9 +35,9 @@ class KeptShard(NamedTuple):
     def by_split(shards: Sequence["KeptShard"]) -> dict[str, tuple[np.ndarray, np.ndarray, np.ndarray]]:
         by_split = {}
         for split in dict.fromkeys(shard.split for shard in shards):
-            own = [shard for shard in shards if shard.split == split]
-            owner, ordinal, parents = (np.concatenate([shard[at] for shard in own]) for at in (3, 4, 5))
-            by_split[split] = owner, ordinal, parents
+            own = [(shard.owner, shard.ordinal, shard.parents) for shard in shards if shard.split == split]
+            owners, ordinals, parents = zip(*own, strict=True)
+            by_split[split] = np.concatenate(owners), np.concatenate(ordinals), join_parents(parents)
         return by_split
 
     def keys(self) -> np.ndarray:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from augkit.audio.resample import resample
 from augkit.augmentation.randomness import key_of
 from augkit.build.executors.executor import Executor
 from augkit.build.executors.partition import partition
@@ -64,6 +65,9 @@ def decode(
         count = len(np.unique(reused.rows["clip"]))
         logging.getLogger("augkit").info(f"Reusing the features of {counted(count, 'clip')}.")
 
+    if todo and not executor.remote:
+        _load_kernels(clips, recipe)
+
     def task(number: int, path: Path) -> partial:
         own = parts[todo[path.name]]
         return partial(decode_clips, path, clips.take(own["clip"]), own, recipe)
@@ -87,6 +91,12 @@ def decode(
     real = _real_rows(source, found._replace(rows=found.rows[~failed]), batch_of_row[~failed], kept)
     rewritten = rewritten_files(earlier[0], source.changes.touched, real.table) if request.finished else []
     return replace(real, damaged=damaged, rewritten=rewritten)
+
+
+def _load_kernels(clips: RowTable, recipe: Recipe) -> None:
+    """Workers that are forked afterwards, in any stage, need not each load or compile them."""
+    recipe.extractor(np.zeros((recipe.channel_count, 8), np.float32))
+    resample(np.zeros(8, np.float32), int(clips["sample_rate"][0]), recipe.features.sample_rate)
 
 
 def _parts(clips: RowTable, chosen: np.ndarray, recipe: Recipe) -> tuple[np.ndarray, np.ndarray]:

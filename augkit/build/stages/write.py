@@ -14,7 +14,7 @@ from augkit.build.folder.journal import Journal, Receipt
 from augkit.build.folder.update import planned_keys
 from augkit.build.inputs.headers import require_same_files
 from augkit.build.recipe import Recipe
-from augkit.build.rows import RealRows
+from augkit.build.rows import RealRows, join_parents
 from augkit.build.stages.plan import JobPlan
 from augkit.build.stages.source import Source
 from augkit.build.tasks.children import NewShard, make_children
@@ -96,7 +96,8 @@ def _write_new_rows(
     if not new:
         return []
     makers = [(split, policy) for split in new for policy in plan.policies.of_split[split]]
-    rows = NewRows._make(map(np.concatenate, zip(*new.values(), strict=True)))
+    parents, *others = zip(*new.values(), strict=True)
+    rows = NewRows(join_parents(parents), *map(np.concatenate, others))
     firsts = np.cumsum([0, *(len(plan.policies.of_split[split]) for split in new)])
     kinds = np.repeat(firsts[:-1], [len(own.keys) for own in new.values()]) + rows.method
     order = np.lexsort((rows.ordinal, rows.owner, rows.parents[:, 0], kinds))
