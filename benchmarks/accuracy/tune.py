@@ -90,7 +90,7 @@ def effects(path: Path, tasks: list[str], models: list[str]) -> str:
 
 def main() -> None:
     parser = parser_for(__doc__, "tuning.csv", ("fsdd", "esc10", "emotions"))
-    parser.add_argument("--trials", type=int, default=162)
+    parser.add_argument("--trials", type=int, default=108)
     options = parser.parse_args()
     for trial in range(options.trials):
         block = trial // 6

@@ -41,23 +41,39 @@ def _ranges(quantity: str, *ranges: tuple[float, float]) -> tuple[dict[str, floa
     return tuple({f"min_{quantity}": least, f"max_{quantity}": most} for least, most in ranges)
 
 
-_TEMPO = Step("tempo", 0.5, _each("max_factor", 1.25, 1.1), cuts=True)
-_RUBATO = Step("rubato", 0.7, _each("max_factor", 2, 1.3))
-_ROLL = Step("roll", 0.8, _each("max_share", 0.5, 0.1))
-_WARP = Step("warp", 0.85, _each("max_semitones", 3, 1.5, 0.25))
-_CONTRAST = Step("contrast", 0.6, _each("max_factor", 1.35, 1.15))
-_SPECTRUM_MIX = Step("spectrum-mix", 0.6, _each("max_share", 0.5))
-_EQUALISER = Step("filteraugment", 0.7, _each("max_db", 6, 2))
-_FIELD = Step("gain-field", 0.5, _each("max_db", 6, 3))
-_RAYLEIGH = Step("rayleigh", 0.45, ({},))
+_ROLL = Step("roll", 0.8, _each("max_share", 0.15, 0.03))
+_WARP = Step("warp", 0.85, _each("max_semitones", 4, 3, 1.5, 0.25))
+_EQUALISER = Step("filteraugment", 0.5, _each("max_db", 6, 2))
+_RAYLEIGH = Step("rayleigh", 0.4, ({},))
+_LEVEL = Step("level", 0.6, _each("max_db", 10, 3))
 
 ROTATE = Step("rotate", 1, ({},))
 #: By what the policy must give.
 STEPS = {
-    "spectrogram": (_RUBATO, _ROLL, _WARP, _CONTRAST, _SPECTRUM_MIX, _EQUALISER, _FIELD, _RAYLEIGH),
+    "spectrogram": (
+        Step("crop", 0.4, _each("min_share", 0.6), cuts=True),
+        Step("rubato", 0.6, _each("max_factor", 2, 1.3)),
+        _ROLL,
+        _WARP,
+        Step("contrast", 0.5, _each("max_factor", 1.35)),
+        Step("spectrum-mix", 0.6, _each("max_share", 0.5)),
+        _EQUALISER,
+        Step("gain-field", 0.5, _each("max_db", 6, 3)),
+        _RAYLEIGH,
+        _LEVEL,
+    ),
     "waveform": (
-        Step("stretch", 0.6, _ranges("rate", (0.8, 1.25), (0.9, 1.1)), _TEMPO, cuts=True),
-        Step("pitch", 0.85, _ranges("semitones", (-3, 3), (-1.5, 1.5), (-0.25, 0.25)), _WARP),
+        Step(
+            "stretch",
+            0.6,
+            _ranges("rate", (0.8, 1.25), (0.95, 1.05)),
+            Step("tempo", 1, _each("max_factor", 1.25, 1.05)),
+            cuts=True,
+        ),
+        Step("pitch", 0.85, _ranges("semitones", (-4, 4), (-3, 3), (-1.5, 1.5), (-0.25, 0.25)), _WARP),
         Step("shift", 0.8, _ROLL.strengths, _ROLL),
+        _EQUALISER,
+        _RAYLEIGH,
+        _LEVEL,
     ),
 }
