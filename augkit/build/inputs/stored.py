@@ -48,7 +48,7 @@ def read_set(request: Request, manifest: Manifest) -> Found:
     kept = SourceSettings(**manifest["settings"]["source"])
     asked = request.settings(SourceSettings, kept.values())
     # A set's groups are stored with its rows. All that is left to say is that it has none.
-    doubt, no_groups = manifest["source"].get("group_doubt"), str(asked.group_column).lower() == "none"
+    doubt, no_groups = manifest["source"].get("group_doubt"), (asked.group_column or "").lower() == "none"
     _require_same(
         asked, kept, folder, remedy, ("audio_root", "spatial", *["group_column"] * bool(doubt and no_groups))
     )
@@ -57,7 +57,9 @@ def read_set(request: Request, manifest: Manifest) -> Found:
     dtype = request.options.get("dtype", stored.rows.dtype)
     recipe = replace(
         stored,
-        root=place(asked.audio_root, "--audio-root") if asked.audio_root and "audio_root" in request.options else stored.root,
+        root=place(asked.audio_root, "--audio-root")
+        if asked.audio_root and "audio_root" in request.options
+        else stored.root,
         rows=RowSettings.for_features(stored.features, **stored.rows.values() | {"dtype": dtype}),
         spatial=asked.spatial or stored.spatial,
     )
