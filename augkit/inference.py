@@ -11,6 +11,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
+from augkit.audio.channels import choose_channels
 from augkit.audio.resample import resample
 from augkit.audio.windows import pad
 from augkit.errors import DataError, UsageError, counted, some, unknown_name
@@ -20,7 +21,6 @@ from augkit.frontend.normalization import Normalization
 from augkit.frontend.rows import RowSettings
 from augkit.frontend.settings import FeatureKeywords, FeatureSettings
 from augkit.frontend.windows import Audio, overlapping_step, windows_of
-from augkit.kernels.storage import round_to_half
 from augkit.options import given_for
 from augkit.planning.rows import sibling
 
@@ -118,7 +118,7 @@ class Frontend:
         fold : str, optional
             The fold whose training statistics `normalize` uses, such as "fold1".
         """
-        from augkit.store.manifest import read_manifest  # A saved front end does without h5py.
+        from augkit.store.manifest import read_manifest  # h5py is slow to import.
 
         manifest = read_manifest(path)
         folds = list(dict.fromkeys(name.rpartition("/")[0] for name in manifest["splits"] if "/" in name))
@@ -255,23 +255,22 @@ class Frontend:
     def levels(
         self, waveforms: np.ndarray, lengths: np.ndarray, sample_rate: int
     ) -> tuple[np.ndarray, np.ndarray]:
-        """The first half of a call, for a batch of (channels, samples) of which `lengths` are real.
+        """The first half of a call, for a float32 batch of (channels, samples) of which `lengths` are real.
 
         Gives the rows as a set would store them, and their valid frames. Each waveform is one window.
         """
-        ratio, channels = self.sample_rate / sample_rate, self.rows.decoded_channels
+        ratio, found = self.sample_rate / sample_rate, waveforms.shape[1]
         size = max(1, round(waveforms.shape[-1] * ratio))
         if self.rows.padding == "repeatpad":
             size = max(size, self.features.model.samples or 0)
-        if isinstance(channels, tuple):
-            if max(channels) >= waveforms.shape[1]:
-                raise self._wrong_channels(waveforms.shape[1], max(channels) + 1)
-            waveforms = waveforms[:, list(channels)]
-        elif self.rows.channels != "keep" and waveforms.shape[1] > 1:
-            waveforms = waveforms.mean(axis=1, keepdims=True)
-        levels = np.empty((len(waveforms), *self.extractor.shape(waveforms.shape[1], size)), np.float32)
+        channels = "mean" if self.rows.channels == "split" else self.rows.decoded_channels
+        if isinstance(channels, tuple) and max(channels) >= found:
+            raise self._wrong_channels(found, max(channels) + 1)
+        kept = found if channels is None else 1 if channels == "mean" else len(channels)
+        levels = np.empty((len(waveforms), *self.extractor.shape(kept, size)), np.float32)
         valid_frames = np.empty(len(waveforms), np.int64)
         for index, (samples, length) in enumerate(zip(waveforms, np.asarray(lengths).tolist(), strict=True)):
+            samples = choose_channels(samples.T, channels).T
             if ratio != 1 or self.rows.padding != "zero":
                 real = resample(samples[:, :length], sample_rate, self.sample_rate)
                 samples, length = pad(real, size, self.rows.padding), real.shape[1]
@@ -287,8 +286,10 @@ class Frontend:
         if channels != (self._channel_count or channels):
             raise self._wrong_channels(channels, self._channel_count or 0)
         row = self.extractor(samples, out)
-        if self.rows.dtype == "float16":
-            round_to_half(row.reshape(-1), np.empty(row.size, np.uint16))
+        if self.rows.dtype != "float32":
+            from augkit.store.writer import round_to_stored  # h5py is slow to import.
+
+            round_to_stored(row[None], self.rows.dtype)
         return row, self.extractor.valid_frames(self.rows.filled(length, size), size)
 
     def _wrong_channels(self, found: int, needed: int) -> DataError:
