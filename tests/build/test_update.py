@@ -212,3 +212,21 @@ def test_a_set_of_the_first_release_is_updated(kind, tmp_path):
         same = {name: row for name, row in rows if row["class"] != "dog" or not row["parents"]}
         assert_among(same, stored_rows(out, split), tolerance=1e-3)
     assert augkit.verify(out)
+
+
+def test_a_new_copy_of_a_held_out_recording_is_held_out_too(tmp_path):
+    source, out, rng = tmp_path / "in", tmp_path / "out", np.random.default_rng(0)
+    (source / "a").mkdir(parents=True)
+    for number in range(8):  # Melodies, which have something to be recognised by.
+        pitches = np.repeat(rng.uniform(200, 3000, (2, 24)), 2000, axis=1)
+        melody = np.sin(2 * np.pi * np.cumsum(pitches, axis=1) / 16000).sum(axis=0) * np.tile(
+            np.hanning(2000), 24
+        )
+        soundfile.write(source / f"a/{number}.wav", 0.2 * melody + rng.normal(0, 0.01, 48000), 16000)
+    augkit.extract(source, out, folds=4)
+    for number in range(8):
+        samples = soundfile.read(source / f"a/{number}.wav")[0]
+        soundfile.write(source / f"a/{number + 10}.flac", samples[3000:] / 2, 16000)
+    augkit.extract(source, out, update=True)
+    after = sides(out)
+    assert all(after[f"a/{number + 10}.flac"] == after[f"a/{number}.wav"] for number in range(8))

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from augkit.build.executors.executor import Executor
 from augkit.build.folder.history import History
 from augkit.build.folder.update import KeptShard, earlier_new_rows, kept_shards
@@ -43,14 +45,7 @@ def make_plan(
     rows, splitting = real.table.for_planning(source.recipe.classes), _splitting(request, source)
     unchecked = None
     if real.store and holds_out(real.given, splitting) and not splitting.ignore_copies:
-        from augkit.store.copies import StoredAudio  # Its kernels take time to load.
-
-        audio = StoredAudio(real.store, real.places, real.table, source.recipe.features)
-        copies = audio.copies(executor.workers, executor.map if executor.remote else None)
-        rows, unchecked = (
-            replace(rows, copies=copies.pairs),
-            int((copies.unchecked & ~real.table["silent"]).sum()),
-        )
+        rows, unchecked = _with_copies(request, source, real, rows, executor)
     before = history.of(real.table)
     earlier = history.earlier(before, real.table, request.base["made_splits"]) if request.base else None
     division = make_splits(rows, real.given, splitting, earlier)
@@ -89,6 +84,24 @@ def make_plan(
         history.after(before, real.table, division, keep_absent=bool(request.base)),
         history.moved_into_training(before, real.table, plan.splits),
     )
+
+
+def _with_copies(
+    request: Request, source: Source, real: RealRows, rows: Rows, executor: Executor
+) -> tuple[Rows, int]:
+    """The rows with the copies among them, and how many audible ones could not be searched."""
+    from augkit.store.copies import StoredAudio  # Its kernels take time to load.
+
+    assert real.store
+    table, base = real.table, request.base
+    if base and base.get("copies_checked") and real.given.keys() == {"train"}:
+        # Copies among the set's old rows share their splits already. As one group, they are not compared again.
+        old = [shard.path.parent.name == f"shards-{base['job']}" for shard in real.store.shards]
+        groups = np.where(np.repeat(old, np.diff(real.store.starts))[real.places], "", table["group"])
+        table = replace(table, columns=table.columns | {"group": groups})
+    audio = StoredAudio(real.store, real.places, table, source.recipe.features)
+    copies = audio.copies(executor.workers, executor.map if executor.remote else None)
+    return replace(rows, copies=copies.pairs), int((copies.unchecked & ~table["silent"]).sum())
 
 
 def _splitting(request: Request, source: Source) -> SplitSettings:
