@@ -199,7 +199,8 @@ def _size(source: Source, files: RealRows, plan: JobPlan, audio: AudioFormat) ->
     uses = np.sum(list(plan.plan.splits.values()), axis=0)
     for new in plan.plan.new.values():
         uses += np.bincount(new.parents[:, 0], minlength=len(table))
-    rates = audio.sample_rate or np.where(headers["sample_rate"] > 0, headers["sample_rate"], 48_000)
+    usual = (source.entry.get("sample_rates") or [[48_000]])[0][0]  # A set keeps no header of each file.
+    rates = audio.sample_rate or np.where(headers["sample_rate"] > 0, headers["sample_rate"], usual)
     kept = (audio.channels is None) & (table["channel"] < 0) & (headers["channels"] > 0)
     seconds = audio.seconds if audio.padding else table["duration"]
     cells = seconds * rates * np.where(kept, headers["channels"], source.recipe.channel_count)

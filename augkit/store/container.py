@@ -4,7 +4,6 @@ import io
 import math
 import os
 from collections.abc import Mapping
-from functools import cache
 
 import h5py
 import numpy as np
@@ -18,31 +17,15 @@ def bytes_around(shape: tuple[int, ...], dtype: str, arrays: Mapping[str, np.nda
     """The file that holds features of this shape and `arrays`, without the bytes of the features."""
     gap = math.prod(shape) * np.dtype(dtype).itemsize
     image = _Hollow(gap)
-    with h5py.File(image, "w") as file:
-        if _reserve_features(file, _filler_bytes(), shape, dtype) != FEATURES_OFFSET and gap:
+    # In a paged file, the first page holds metadata and the first data set starts on the second.
+    with h5py.File(image, "w", fs_strategy="page", fs_page_size=FEATURES_OFFSET) as file:
+        early = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
+        early.set_alloc_time(h5py.h5d.ALLOC_TIME_EARLY)
+        features = file.create_dataset("features", shape, dtype, dcpl=early, fill_time="never")
+        if gap and features.id.get_offset() != FEATURES_OFFSET:
             raise RuntimeError(f"HDF5 {h5py.version.hdf5_version} put the features at an unexpected offset")
         _write_arrays(file, arrays)
     return image.getvalue()
-
-
-def _reserve_features(file: h5py.File, filler_bytes: int, shape: tuple[int, ...], dtype: str) -> int:
-    """Set space aside without writing to it, behind a nameless filler, and return its offset."""
-
-    def reserve(name: str | None, size: tuple[int, ...], kind: str) -> h5py.Dataset:
-        early = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
-        early.set_alloc_time(h5py.h5d.ALLOC_TIME_EARLY)
-        return file.create_dataset(name, size, kind, dcpl=early, fill_time="never")
-
-    # The filler is freed on return, and HDF5 uses its space for metadata.
-    _, features = reserve(None, (filler_bytes,), "u1"), reserve("features", shape, dtype)
-    return features.id.get_offset()
-
-
-@cache
-def _filler_bytes() -> int:
-    """HDF5 takes no offset for a data set, so see where this version would put it."""
-    with h5py.File(io.BytesIO(), "w") as file:
-        return FEATURES_OFFSET + 1 - _reserve_features(file, 1, (1, 1, 1, 1), "float32")
 
 
 def _write_arrays(file: h5py.File, arrays: Mapping[str, np.ndarray]) -> None:
@@ -59,7 +42,11 @@ def _encoded(values: np.ndarray) -> np.ndarray:
 
 
 class _Hollow(io.BytesIO):
-    """A file from which `gap` bytes at `FEATURES_OFFSET` are left out."""
+    """A file from which `gap` bytes at `FEATURES_OFFSET` are left out.
+
+    HDF5 needs the number of rows before it gives them a place, but that is known only once they are decoded.
+    Without this, each shard would be held in memory whole or written twice.
+    """
 
     def __init__(self, gap: int) -> None:
         super().__init__()

@@ -4,6 +4,7 @@ import sys
 from functools import partial
 
 import numpy as np
+import pytest
 
 from augkit.augmentation.identity import identity
 
@@ -75,3 +76,23 @@ def test_a_method_class_of_the_users_is_described_by_its_code():
         for operator in "**/"
     )
     assert first == again != edited
+
+
+@pytest.mark.parametrize(
+    "method",
+    [
+        "import helpers.level\ndef method(x, rate): return helpers.level.scaled(x)",
+        "from helpers import level\ndef method(x, rate): return x * level.Settings.gain",
+        "def method(x, rate):\n    from helpers.level import scaled\n    return scaled(x)",
+    ],
+)
+def test_it_changes_when_a_helper_module_is_edited(method, tmp_path):
+    (tmp_path / "helpers").mkdir()
+    script = f"{method}\nfrom augkit.augmentation.identity import identity\nprint(identity(method))"
+
+    def digest(gain):
+        helper = f"class Settings: gain = {gain}\ndef scaled(x): return x * Settings.gain"
+        (tmp_path / "helpers" / "level.py").write_text(helper)
+        return subprocess.check_output([sys.executable, "-B", "-c", script], cwd=tmp_path)
+
+    assert digest(2) == digest(2) != digest(3)

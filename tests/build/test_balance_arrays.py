@@ -17,7 +17,7 @@ def test_real_rows_come_first_and_new_ones_are_gains_of_their_own_class():
     assert (Y[parents] == labels[9:]).all()
     assert np.bincount(parents).tolist() == [1] * 6 + [3] * 3
     assert np.ptp(balanced[9:] - X[parents], axis=2).max() < 1e-4
-    np.testing.assert_array_equal(balanced, augkit.balance_arrays(X, Y, target=12, scale="db")[0])
+    np.testing.assert_array_equal(balanced, augkit.balance_arrays(X, Y, 12, "rayleigh", scale="db")[0])
 
 
 def test_multi_hot_targets_channels_and_shared_methods():

@@ -9,9 +9,9 @@ from augkit.augmentation.methods.waveform.convolution import convolve, partition
 
 #: Long enough to tell the narrowest of 40 mel bands apart at any sample rate.
 _SECONDS = 0.064
-#: Mel bands overlap, so a curve through the gains gives each band less contrast than was drawn. Each round
-#: adds this share of what white noise would lack. The whole of it would overdo the gain of a pure tone.
-_ROUNDS, _SHARE = 1, 0.6
+#: Mel bands overlap, so a curve through the gains gives each band less contrast than was drawn. A few rounds
+#: add what white noise would lack, up to a limit, since a pure tone needs no such help.
+_ROUNDS, _MOST_CORRECTION_DB = 3, 3.0
 
 
 def band_filters(gain_db: np.ndarray, band_hz: tuple[float, ...], sample_rate: int) -> np.ndarray:
@@ -21,7 +21,7 @@ def band_filters(gain_db: np.ndarray, band_hz: tuple[float, ...], sample_rate: i
     knots = gain_db.astype(np.float64)
     for _ in range(_ROUNDS):
         heard = 10 ** (knots @ curve / 10) @ triangles.T / triangles.sum(axis=1)
-        knots = knots + _SHARE * (gain_db - 10 * np.log10(heard))
+        knots = gain_db + np.clip(knots - 10 * np.log10(heard), -_MOST_CORRECTION_DB, _MOST_CORRECTION_DB)
     taps = np.fft.irfft(10 ** (knots @ curve / 20))
     return (np.fft.fftshift(taps, axes=-1) * taper).astype(np.float32)
 
