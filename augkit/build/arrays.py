@@ -18,7 +18,7 @@ from augkit.augmentation.render import Source, render
 from augkit.errors import UsageError
 from augkit.options import names_of
 from augkit.planning.new_rows import child_labels
-from augkit.planning.plan import make_plan
+from augkit.planning.plan import split_and_plan
 from augkit.planning.rows import Rows
 from augkit.planning.settings import BalanceSettings, SplitSettings
 from augkit.ragged import Ragged
@@ -97,7 +97,7 @@ def balance_arrays(
     if any(policy.has_auto for policy in methods):
         chosen = _checked_auto(Examples(read, labels, keys, _groups(groups, keys)), y.shape[1:] > (1,))
         methods = tuple(policy.with_auto(chosen) for policy in methods)
-    plan = make_plan(rows, everything, SplitSettings(seed=seed), growth, methods)
+    plan = split_and_plan(rows, everything, SplitSettings(seed=seed), growth, methods)
     for notice in plan.notices:
         logging.getLogger("augkit").warning(notice)
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from augkit.ragged import Ragged
 
-#: The search is exhaustive, and the problem is NP-hard. This many moves take about a second.
+#: The search is exhaustive and the problem is NP-hard, so it needs an end.
 _MOST_MOVES = 20_000
 
 

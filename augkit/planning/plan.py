@@ -32,7 +32,7 @@ class Plan:
     notices: list[str] = field(default_factory=list)
 
 
-def make_plan(
+def split_and_plan(
     rows: Rows,
     given: Splits,
     splitting: SplitSettings,

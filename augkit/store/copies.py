@@ -1,6 +1,5 @@
 """Searches a set's stored rows for copies: of each other, and in files that methods mix in."""
 
-import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, partial
@@ -18,6 +17,7 @@ from augkit.copies.search import Copies, Recordings, search
 from augkit.copies.sketch import Sketcher, Sketches
 from augkit.frontend.extractor import Extractor
 from augkit.frontend.settings import FeatureSettings
+from augkit.limits import usable_cpus
 from augkit.store.manifest import original_shards, read_manifest, read_rows, store_of
 from augkit.store.store import FeatureStore
 from augkit.store.table import PLANNING_COLUMNS, RowTable
@@ -29,24 +29,11 @@ _TASK_BYTES = 2**25
 _NOISE_WINDOW_SECONDS = 10
 
 
-def find_copies(
-    store: FeatureStore,
-    places: np.ndarray,
-    table: RowTable,
-    features: FeatureSettings,
-    *,
-    workers: int | None = None,
-    map: Map | None = None,
-) -> np.ndarray:
-    """(n, 2) indices of rows of `table` that are in different groups and hold the same recording.
+class StoredAudio:
+    """Real rows as the search for copies sees them.
 
     Row i of `table`, which has the `PLANNING_COLUMNS`, is row `places[i]` of `store`.
     """
-    return StoredAudio(store, places, table, features).copies(workers, map).pairs
-
-
-class StoredAudio:
-    """Real rows as the search for copies sees them. The arguments are those of `find_copies`."""
 
     def __init__(
         self, store: FeatureStore, places: np.ndarray, table: RowTable, features: FeatureSettings
@@ -70,13 +57,14 @@ class StoredAudio:
         )
 
     def copies(self, workers: int | None = None, map: Map | None = None) -> Copies:
-        with ThreadPoolExecutor(workers or min(os.cpu_count() or 1, 16)) as pool:
+        """The rows of different groups that hold the same recording. `map` reads them in place of threads."""
+        with ThreadPoolExecutor(workers or min(usable_cpus(), 16)) as pool:
             return search(self._recordings, self._landmarks(map or pool.map), self._sketches, self._sketcher)
 
     def copies_in(self, files: Sequence[Path]) -> np.ndarray:
         """(n, 2): the index of one of `files`, and that of a row which holds the same recording."""
         count, windows = len(self._places), list[tuple[int, float, float]]()
-        with ThreadPoolExecutor(min(os.cpu_count() or 1, 16)) as pool:
+        with ThreadPoolExecutor(min(usable_cpus(), 16)) as pool:
             blocks = []
             for file, (spans, landmarks) in enumerate(pool.map(self._file_landmarks, files)):
                 landmarks["holder"] += count + len(windows)

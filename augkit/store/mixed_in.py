@@ -50,7 +50,7 @@ def barred_files(
 
 
 def without_held_out(policy: Policy, folder: Path, manifest: Manifest, split: str) -> Policy:
-    """The policy for a training split of the finished set in `folder`, never mixing in what that holds out."""
+    """The policy for a training split of the finished set in `folder`, never mixing in what it holds out."""
     if not (files := {file for step in policy.steps for file in step.files()}):
         return policy
     names = original_shards(manifest)

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from augkit import UsageError
 from augkit.augmentation.randomness import keys_of
 from augkit.planning.leaks import find_leaks, left_out_notice
-from augkit.planning.plan import make_plan
+from augkit.planning.plan import split_and_plan
 from augkit.planning.rows import Rows
 from augkit.planning.settings import SplitSettings
 from augkit.planning.together import together
@@ -54,7 +54,9 @@ def rows_of(clips):
 
 
 def plan_of(rows, earlier=None, **splitting):
-    return make_plan(rows, {"train": np.ones(len(rows), bool)}, SplitSettings(**splitting), None, [], earlier)
+    return split_and_plan(
+        rows, {"train": np.ones(len(rows), bool)}, SplitSettings(**splitting), None, [], earlier
+    )
 
 
 def grouped(labels, groups):

@@ -10,7 +10,7 @@ from augkit import UsageError
 from augkit.augmentation.policy import as_policies
 from augkit.augmentation.randomness import keys_of
 from augkit.planning.leaks import find_leaks
-from augkit.planning.plan import make_plan
+from augkit.planning.plan import split_and_plan
 from augkit.planning.rows import Rows, held_out_from, memberships
 from augkit.planning.settings import BalanceSettings, ExpandSettings, SplitSettings
 from augkit.planning.update import Earlier
@@ -40,7 +40,7 @@ def rows_of(entries, sounds=None):
 def plan_of(entries, growth=None, methods=("rayleigh",), sounds=None, given_splits=None, **splitting):
     splits = given_splits or {"train": np.ones(len(entries), bool)}
     rows = rows_of(entries, sounds)
-    return make_plan(rows, splits, SplitSettings(**splitting), growth, as_policies(list(methods)))
+    return split_and_plan(rows, splits, SplitSettings(**splitting), growth, as_policies(list(methods)))
 
 
 def named(entries, plan, split="train"):
@@ -244,7 +244,9 @@ def test_silent_rows_are_parents_only_in_a_class_without_audible_ones(recordings
         np.array([own[1][0] for own in entries]),
     )
     rows, everything = replace(rows_of(entries), silent=silent), {"train": np.ones(len(entries), bool)}
-    plan = make_plan(rows, everything, SplitSettings(), new_rows, as_policies(["mix-shuffle+freq-mixstyle"]))
+    plan = split_and_plan(
+        rows, everything, SplitSettings(), new_rows, as_policies(["mix-shuffle+freq-mixstyle"])
+    )
     parents = plan.new["train"].parents
     for row in np.unique(parents[:, :2]):
         assert not silent[row] or silent[labels == labels[row]].all()
@@ -257,12 +259,12 @@ def test_silent_rows_are_parents_only_in_a_class_without_audible_ones(recordings
 @pytest.mark.parametrize("new_rows", [BalanceSettings(target=30), ExpandSettings(copies=2)])
 def test_an_update_keeps_the_new_rows_of_untouched_classes(new_rows):
     methods, entries = as_policies(["mix-shuffle+freq-mixstyle", "rayleigh"]), one_each([5, 7, 9])
-    before = make_plan(
+    before = split_and_plan(
         rows_of(entries[:-3]), {"train": np.ones(18, bool)}, SplitSettings(), new_rows, methods
     )
     old = before.new["train"]
     earlier = Earlier(np.arange(21) < 18, {}, {"train": (old.owner, old.ordinal, old.parents)})
-    after = make_plan(
+    after = split_and_plan(
         rows_of(entries), {"train": np.ones(21, bool)}, SplitSettings(), new_rows, methods, earlier
     )
     untouched = old.keys[old.parents[:, 0] < 12]
