@@ -95,7 +95,7 @@ def _with_copies(
     assert real.store
     table, base = real.table, request.base
     if base and base.get("copies_checked") and real.given.keys() == {"train"}:
-        # Copies among the set's old rows share their splits already. As one group, they are not compared again.
+        # Copies among the set's old rows share their splits already. As one group, they are not compared.
         old = [shard.path.parent.name == f"shards-{base['job']}" for shard in real.store.shards]
         groups = np.where(np.repeat(old, np.diff(real.store.starts))[real.places], "", table["group"])
         table = replace(table, columns=table.columns | {"group": groups})
