@@ -7,7 +7,7 @@ from numba import types
 
 from augkit.kernels.fast_math import bits_of, float_of
 from augkit.kernels.jit import helper, intrinsic, kernel
-from augkit.kernels.planes import blend, fetch, move
+from augkit.kernels.planes import fetch, move
 
 F = np.float32
 # Between float16 and float32 the exponent's bias differs by 112, and the mantissa by 13 bits.
@@ -53,7 +53,7 @@ def round_to_integers(values: np.ndarray, steps: float, integers: np.ndarray) ->
     for i in range(values.size):
         whole = min(np.rint(values[i] * gain * F(steps)), F(steps - 1))
         integers[i], values[i] = np.int32(whole), whole * F(1 / steps)
-    return gain
+    return float(gain)
 
 
 @helper(forceinline=True)
@@ -90,7 +90,7 @@ def _pointer(typing_context: Any, address: Any, kind: Any) -> Any:
 
 
 @helper(forceinline=True)
-def _stored(address: int, cell: int, kind: int) -> float:
+def _stored(address: int, cell: int, kind: int) -> Any:
     if kind == 2:
         return F(_pointer(address, np.int16)[cell]) * F(2.0**-15)
     return _widen(_pointer(address, np.uint16)[cell]) if kind else _pointer(address, np.float32)[cell]
@@ -98,39 +98,25 @@ def _stored(address: int, cell: int, kind: int) -> float:
 
 @kernel(_nrt=False)
 def gather_rows(
-    addresses: np.ndarray,
-    places: np.ndarray,
-    weights: np.ndarray,
-    kind: int,
-    stride: int,
-    shift: np.ndarray,
-    scale: np.ndarray,
-    out: np.ndarray,
+    addresses: np.ndarray, kind: int, stride: int, shift: np.ndarray, scale: np.ndarray, out: np.ndarray
 ) -> None:
-    """Fill `places` of (rows, planes, lines, cells) with `(stored - shift[plane]) / scale[plane]`.
+    """Fill (rows, planes, lines, cells) with `(stored - shift[plane]) / scale[plane]`.
 
     `kind` indexes `STORED_TYPES`. Each row starts at its address, and its lines are `stride` values apart.
-    With `weights`, there is one more address in front, and each row is blended with the one before it,
-    which is still in the cache.
     """
-    _, planes, lines, cells = out.shape
-    mixed, size = len(weights) > 0, 2 if kind else 4
-    for row in range(len(places)):
-        weight = F(weights[places[row]]) if mixed else F(1)
+    rows, planes, lines, cells = out.shape
+    size = 2 if kind else 4
+    for row in range(rows):
         for plane in range(planes):
             less, over = shift[plane], scale[plane]
             for line in range(lines):
-                offset = (plane * lines + line) * stride * size
-                own, other = addresses[row + mixed] + offset, addresses[row] + offset
-                target = out[places[row], plane, line]
-                if less == 0 and over == 1 and not (kind or mixed):
-                    move(target.ctypes.data, own, cells * size)  # A third faster than any loop.
+                source = addresses[row] + (plane * lines + line) * stride * size
+                target = out[row, plane, line]
+                if less == 0 and over == 1 and not kind:
+                    move(target.ctypes.data, source, cells * size)  # A third faster than any loop.
                     continue
                 for first in range(0, cells, _STRETCH):
                     part = target[first : first + _STRETCH]
-                    fetch(own + first * size + _FETCH_AHEAD_BYTES, _STRETCH * size)
+                    fetch(source + first * size + _FETCH_AHEAD_BYTES, _STRETCH * size)
                     for cell in range(part.size):
-                        value = _stored(own + first * size, cell, kind)
-                        if mixed:
-                            value = blend(value, _stored(other + first * size, cell, kind), weight)
-                        part[cell] = (value - less) / over
+                        part[cell] = (_stored(source + first * size, cell, kind) - less) / over

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from augkit import limits
 from augkit.augmentation.randomness import key_of, subkeys
 from augkit.errors import UsageError
 from augkit.options import Options, option
@@ -15,12 +16,14 @@ class Epoch(Options):
 
     batch_size: int = option(least=1)
     shuffle: bool = option(False)
+    balanced: bool = option(False)
     seed: int = option(0, least=0)
     epoch: int = option(0, least=0)
     rank: int = option(0, least=0)
     world_size: int = option(1, least=1)
     drop_last: bool = option(False)
     mixup: float | None = option(None, least=0)
+    threads: int | None = option(None, least=0, most=limits.MAX_WORKERS)
 
     def spell(self, name: str) -> str:
         return name

@@ -1,18 +1,14 @@
 """Runs of frames with their frame targets, for training detection and localisation."""
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING, cast
+from typing import Any, cast
 
 import numpy as np
 
 from augkit.errors import UsageError
+from augkit.events import cut_events, labels_of
 from augkit.loader.examples import Examples
-from augkit.loader.fresh import Loaded
 from augkit.ragged import Ragged, ranks
 from augkit.seld.targets import Targets, frame_targets
-
-if TYPE_CHECKING:
-    from augkit.loader.dataset import Dataset
 
 
 class Segments(Examples):
@@ -26,29 +22,51 @@ class Segments(Examples):
         Where each segment lies.
     """
 
-    def __init__(
-        self, dataset: "Dataset", load: Callable[..., Loaded], frames: int, tracks: int | None
-    ) -> None:
-        if not (isinstance(frames, int | np.integer) and 1 <= frames <= dataset.shape[2]):
+    def __init__(self, whole: Examples, frames: int | None, tracks: int | None) -> None:
+        super().__init__(whole._pipeline, whole.seed, whole._draws, whole._prefetcher)
+        output, stored = self._pipeline.output, self._stored
+        self._tracks, self._cut = tracks, frames is not None
+        self.frames = output.frames if frames is None else frames
+        self.rows, self.first_frames = np.arange(len(stored)), np.zeros(len(stored), np.int64)
+        if frames is None:
+            return
+        if output.crop or not output.as_stored or output.frontend.features.model.samples:
             raise UsageError(
-                f"frames is {frames!r}, but a row has {dataset.shape[2]}; pass 1 to that, or None"
+                f"frames is {frames!r}, but crop or the front end already sets the length of an example; "
+                "use segments(None), and crop= for the length"
             )
-        self.frames, self.seed, self.epoch = frames, dataset.seed, dataset.epoch
-        self._load, self._tracks = load, tracks
-        self._frame_seconds, self._classes = dataset.manifest["frame_seconds"], len(dataset.classes)
-        valid = np.maximum(dataset.column("valid_frames").astype(np.int64), frames)
+        if not (isinstance(frames, int | np.integer) and 1 <= frames <= stored.shape[-1]):
+            raise UsageError(
+                f"frames is {frames!r}, but a row has {stored.shape[-1]}; pass 1 to that, or None"
+            )
+        valid = np.maximum(stored.column("valid_frames").astype(np.int64), frames)
         counts = -(-valid // frames)
-        self.rows = np.repeat(np.arange(len(valid)), counts)
+        self.rows = np.repeat(self.rows, counts)
         self.first_frames = np.minimum(ranks(counts) * frames, valid[self.rows] - frames)
 
     def __len__(self) -> int:
         return len(self.rows)
 
-    def _fetch(self, indices: np.ndarray, seed: int, epoch: int) -> tuple[np.ndarray, Targets]:
-        loaded = self._load(self.rows[indices], seed, epoch, self.first_frames[indices], self.frames)
-        events = cast(Ragged, loaded.events)
+    def _fetch(self, indices: np.ndarray, keys: np.ndarray) -> tuple[np.ndarray, Targets]:
+        cut = (self.first_frames[indices], self.frames) if self._cut else ()
+        loaded = self._pipeline.make(self.rows[indices], keys, *cut)
+        events, classes = cast(Ragged, loaded.events), len(self._stored.manifest["classes"])
+        seconds = self._pipeline.output.frontend.features.frame_seconds
         targets = [
-            frame_targets(events[position], self.frames, self._frame_seconds, self._classes, self._tracks)
+            frame_targets(events[position], self.frames, seconds, classes, self._tracks)
             for position in range(len(indices))
         ]
-        return loaded.features, Targets(*(np.array([part[kind] for part in targets]) for kind in range(2)))
+        return loaded.values, Targets(*(np.array([part[kind] for part in targets]) for kind in range(2)))
+
+    def _rows_and_labels(self) -> tuple[np.ndarray, Ragged]:
+        if not self._cut:
+            return self.rows, self._stored.table.labels
+        events, seconds = cast(Ragged, self._stored.table.events), self._stored.step_seconds
+        labels = [
+            labels_of(cut_events(events[row], first * seconds, (first + self.frames) * seconds))
+            for row, first in zip(self.rows.tolist(), self.first_frames, strict=True)
+        ]
+        return self.rows, Ragged.from_numbers(labels)
+
+    def _soft_targets(self, targets: Any) -> np.ndarray:
+        raise UsageError("mixup cannot blend frame targets; use augment='mix-shuffle', which joins events")

@@ -13,7 +13,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from augkit.augmentation.mixup import Mixing
 from augkit.frontend.normalization import Normalization
 from augkit.kernels.storage import STORED_TYPES, gather_rows
 from augkit.store.container import FEATURES_OFFSET
@@ -82,7 +81,6 @@ class FeatureStore:
         normalization: Normalization | None = None,
         first_frames: np.ndarray | None = None,
         frames: int | None = None,
-        mixing: Mixing | None = None,
         out: np.ndarray | None = None,
     ) -> np.ndarray:
         """float32 (rows, planes, bands, frames), or (rows, channels, samples) for waveforms.
@@ -100,15 +98,13 @@ class FeatureStore:
         if first_frames is not None:
             offsets += first_frames * np.dtype(dtype).itemsize
         shift, scale = normalization or self._unchanged
-        order, weights = mixing or (np.arange(len(rows)), np.empty(0))
         step = self._most_maps // 2
         for first in range(0, len(rows), step):
-            places = order[first : first + step]
-            needed = np.append(order[first - 1], places) if mixing else places
-            part = shards[needed].tolist()
-            held = {shard: self._map(shard) for shard in set(part)}
-            addresses = offsets[needed] + [held[shard][1] for shard in part]
-            gather_rows(addresses, places, weights, STORED_TYPES.index(dtype), stride, shift, scale, lines)
+            part = slice(first, first + step)
+            own = shards[part].tolist()
+            held = {shard: self._map(shard) for shard in set(own)}
+            addresses = offsets[part] + [held[shard][1] for shard in own]
+            gather_rows(addresses, STORED_TYPES.index(dtype), stride, shift, scale, lines[part])
         return out
 
     def _map(self, index: int) -> tuple[mmap.mmap, int]:

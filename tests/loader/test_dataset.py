@@ -3,6 +3,7 @@ import os
 import pickle
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from operator import getitem
 
@@ -84,18 +85,6 @@ def test_ranks_share_the_rows_in_equal_numbers_of_batches(rows, size, world):
     assert len(seen) == rows or size == 1 or rows < world
 
 
-def test_fresh_augmentation_follows_the_epoch_and_not_the_batch(built):
-    data, (x, _) = augkit.open_dataset(built, augment=["rayleigh", "filteraugment"]), plain(built)
-    first = data[:][0]
-    assert np.ptp(first - x, axis=3).max() < 1e-4 < np.abs(first - x).max(axis=(1, 2, 3)).min()
-    np.testing.assert_array_equal(data[[9, 4]][0], first[[9, 4]])
-    data.set_epoch(1)
-    assert not np.array_equal(data[9][0], first[9])
-    np.testing.assert_array_equal(next(data.batches(5, epoch=0))[0], first[:5])
-    scaled = augkit.open_dataset(built, augment=["rayleigh", "filteraugment"], normalize="standard")
-    np.testing.assert_array_equal(scaled[:][0], scaled.normalization(first))
-
-
 def test_fresh_mixing_stays_within_the_class(built):
     features, labels = augkit.open_dataset(built, augment="mix-shuffle")[:]
     x, y = plain(built)
@@ -115,7 +104,10 @@ def test_fresh_mixing_stays_within_the_class(built):
         (lambda out: augkit.open_dataset(out, augment="speed"), "waveform"),
         (lambda out: augkit.open_dataset(out, normalize="standart"), "Did you mean 'standard'"),
         (lambda out: augkit.open_dataset(out).batches(4, rank=2, world_size=2), "rank is 2"),
-        (lambda out: augkit.open_dataset(out).batches(4, shufle=True), "Did you mean 'shuffle'"),
+        (lambda out: augkit.open_dataset(out, "val").batches(4, balanced=True), "held-out"),
+        (lambda out: augkit.open_dataset(out, frontend="whisper"), "--features waveform"),
+        (lambda out: augkit.open_dataset(out, crop=0), "crop is 0"),
+        (lambda out: augkit.open_dataset(out).sampler(0), "examples is 0"),
         (lambda out: augkit.open_dataset(out).column("grup"), "Did you mean 'group'"),
     ],
 )
@@ -133,7 +125,7 @@ def test_half_a_splits_name_is_answered_with_the_whole_ones(tmp_path):
 
 
 def test_threads_pickling_fork_and_spawn_read_the_same(built):
-    data, rows = augkit.open_dataset(built, augment="rayleigh"), [3, 40, 20]
+    data, rows = augkit.open_dataset(built, normalize="standard"), [3, 40, 20]
     expected = data[rows][0]
     with ThreadPoolExecutor(4) as threads:
         results = [*threads.map(data.__getitem__, [rows] * 16), pickle.loads(pickle.dumps(data))[rows]]
@@ -196,11 +188,11 @@ def test_rounding_to_float16_is_numpys(values):
 
 
 @pytest.mark.parametrize("normalize", [None, "standard"])
-def test_mixup_while_reading_equals_mixup_of_the_batch(built, normalize):
+def test_mixup_of_an_epoch_is_that_of_its_batches(built, normalize):
     data = augkit.open_dataset(built, normalize=normalize)
-    data._store._most_maps = 4  # So that a batch is read in several parts.
+    data._stored.store._most_maps = 4  # So that a batch is read in several parts.
     rng = np.random.default_rng([0, 0, 0])
-    for (x, y), (mixed, soft) in zip(data.batches(9), data.batches(9, mixup=1.0), strict=True):
+    for (x, y), (mixed, soft) in zip(data.batches(9), data.batches(9, mixup=1.0, epoch=0), strict=True):
         expected = augkit.mixup(x, y, 1.0, rng=rng, classes=len(data.classes))
         np.testing.assert_allclose(mixed, expected[0], atol=1e-4)
         np.testing.assert_array_equal(soft, expected[1])
@@ -217,3 +209,18 @@ def test_one_long_cell_is_not_paid_for_by_every_row(tmp_path):
         f"a/{row}.wav": note for row, note in enumerate(notes)
     }
     assert sum(file.stat().st_size for file in tmp_path.rglob("*.h5")) < 400_000
+
+
+def test_closing_ends_threads_and_lets_go_of_the_files(own_copy):
+    threads, psutil = threading.active_count(), pytest.importorskip("psutil")
+    with augkit.open_dataset(own_copy, augment="rayleigh") as data:
+        epoch = data.batches(4, threads=2)
+        next(epoch)
+        assert threading.active_count() > threads
+        assert any(str(own_copy) in file.path for file in psutil.Process().open_files())
+    assert threading.active_count() == threads
+    assert not any(str(own_copy) in file.path for file in psutil.Process().open_files())
+    for use in (lambda: data[0], lambda: data.batches(4), lambda: next(epoch)):
+        with pytest.raises(augkit.UsageError, match="is closed"):
+            use()
+    data.close()

@@ -1,0 +1,157 @@
+"""What follows the stored rows: the set's own front end, or another one that takes its waveforms."""
+
+import inspect
+from collections.abc import Callable, Sequence
+from copy import copy
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from augkit.augmentation.method import Batch, Layout, Sound
+from augkit.errors import UsageError
+from augkit.frontend.normalization import Normalization
+from augkit.inference import Frontend
+from augkit.loader.stored import StoredRows
+from augkit.planning.rows import fold_of
+from augkit.store.manifest import layout_of
+
+#: Statistics for `normalize` come from this many training rows, where the set does not hold its features.
+_MEASURED_ROWS, _ROWS_PER_READ = 1024, 16
+
+
+class Output:
+    """Stored rows become `levels`, which spectrogram methods work on, and those become the model's input."""
+
+    def __init__(self, stored: StoredRows, frontend: Any, normalize: Any, crop: float | None) -> None:
+        self._stored = stored
+        #: Whether levels are the stored rows themselves.
+        self.as_stored = frontend is None or not isinstance(frontend, str | Frontend)
+        self.function: Callable[..., Any] | None = None
+        if frontend is not None and not stored.waveform:
+            raise UsageError(
+                f"frontend works on samples, but {stored.path} holds {stored.frontend.features.features} "
+                "features; leave it out, or make the set with --features waveform"
+            )
+        if frontend is None:
+            self.frontend = Frontend.from_manifest(stored.manifest, normalize, stored.split)
+        elif isinstance(frontend, str | Frontend):
+            self.frontend = Frontend.preset(frontend) if isinstance(frontend, str) else copy(frontend)
+        elif not callable(frontend):
+            raise UsageError(
+                f"frontend is {frontend!r}, but it must be a Frontend, a preset's name or a function"
+            )
+        elif normalize is not None:
+            raise UsageError(
+                "normalize cannot tell what a function returns; scale the features in the function"
+            )
+        else:
+            self.frontend, self.function = copy(stored.frontend), frontend
+            self._rate = (stored.frontend.sample_rate,) if _needs_two_arguments(frontend) else ()
+
+        features = self.frontend.features
+        self.is_audio = features.features == "waveform"
+        self.layout = layout_of(stored.manifest) if self.as_stored else self._layout()
+        #: The seconds of a crop, or None for whole rows.
+        self.crop = crop if crop or self.as_stored else self._window_that_differs()
+        seconds = self.crop or stored.frontend.rows.duration
+        self.frontend.rows, self.frontend.classes = (
+            replace(self.frontend.rows, duration=seconds),
+            stored.manifest["classes"],
+        )
+        if normalize is not None and not self.as_stored:
+            self.frontend.normalization = self._normalization(normalize)
+
+    @property
+    def plain(self) -> bool:
+        """Whether the result is the stored row, at most normalised."""
+        return self.as_stored and not self.function and self.frontend.plain
+
+    @property
+    def frames(self) -> int:
+        """The length of an example's time axis."""
+        if self.function:
+            raise UsageError(
+                "the frames of a function's features are unknown; pass events(i) to augkit.frame_targets"
+            )
+        samples = self.frontend.rows.window_samples(self.frontend.sample_rate)
+        return self.frontend.extractor.shape(
+            self._channels, max(samples, self.frontend.features.model.samples or 0)
+        )[-1]
+
+    def levels(self, values: np.ndarray, valid: np.ndarray) -> Batch:
+        if not self.as_stored:
+            values, valid = self.frontend.levels(values, valid, self._stored.frontend.sample_rate)
+        return Batch(values, valid, self.layout)
+
+    def levels_of_sounds(self, sounds: Sequence[Sound], size: int) -> Batch:
+        values = np.empty((len(sounds), self._stored.channels, size), np.float32)
+        lengths = np.array([sound.samples.shape[1] for sound in sounds], np.int64)
+        for row, sound, length in zip(values, sounds, lengths.tolist(), strict=True):
+            row[:, :length], row[:, length:] = sound.samples, 0
+        return self.levels(values, lengths)
+
+    def finish(self, levels: Batch) -> np.ndarray:
+        if not self.function:
+            return self.frontend.finish(levels.values, levels.valid)
+        return np.array([np.asarray(self.function(row, *self._rate), np.float32) for row in levels.values])
+
+    @property
+    def _channels(self) -> int:
+        picked = self.frontend.rows.decoded_channels
+        if self.as_stored or self.frontend.rows.channels == "keep":
+            return self._stored.channels
+        return len(picked) if isinstance(picked, tuple) else 1
+
+    def _layout(self) -> Layout:
+        extractor = self.frontend.extractor
+        kinds, seconds = extractor.kinds(self._channels), self.frontend.features.frame_seconds
+        return Layout("db", kinds.count("level"), extractor.band_hz, seconds, "gcc" in kinds)
+
+    def _window_that_differs(self) -> float | None:
+        """The front end's own window, where it has one that a row does not fit."""
+        row, model = self._stored.frontend.rows.duration or 0, self.frontend.features.model
+        window = self.frontend.rows.duration or min(
+            row, (model.samples or np.inf) / self.frontend.sample_rate
+        )
+        return None if window == row else window
+
+    def _normalization(self, normalize: Any) -> Normalization:
+        kinds, stored = np.array(self.frontend.extractor.kinds(self._channels)), self._stored
+        if self.frontend.features.features == "pcen":
+            raise UsageError("normalize is for levels in dB, but PCEN sets the scale itself; leave it out")
+        if isinstance(normalize, Normalization):
+            if len(normalize.shift) != len(kinds):
+                raise UsageError(
+                    f"normalize is for {len(normalize.shift)} planes, but frontend gives {len(kinds)}; "
+                    "pass frontend=train.frontend alone, which holds its normalisation"
+                )
+            return normalize
+        split = f"{fold_of(stored.split, stored.manifest['splits'])}/train".lstrip("/")
+        if not stored.manifest["splits"].get(split):
+            raise UsageError(
+                f"split {stored.split!r} has no training rows beside it to take statistics from; "
+                "pass frontend=train.frontend alone, which holds its normalisation"
+            )
+        training = StoredRows(stored.path, split)
+        rows, parts = np.flatnonzero(training.real), []
+        rows = rows[:: -(-len(rows) // _MEASURED_ROWS)]
+        for first in range(0, len(rows), _ROWS_PER_READ):
+            levels = self.levels(*training.load(rows[first : first + _ROWS_PER_READ])[:2]).values
+            cells = levels.reshape(len(levels), len(kinds), -1).astype(float)
+            parts.append(np.stack([cells.min(2), cells.max(2), cells.mean(2), (cells**2).mean(2)]))
+        training.store.close()
+        statistics = {}
+        for kind in set(kinds):
+            least, most, mean, square = np.concatenate(parts, axis=1)[:, :, kinds == kind]
+            std = max(square.mean() - mean.mean() ** 2, 0) ** 0.5
+            statistics[kind] = {"min": least.min(), "max": most.max(), "mean": mean.mean(), "std": std}
+        return Normalization.named(normalize, statistics, kinds.tolist())
+
+
+def _needs_two_arguments(function: Callable[..., Any]) -> bool:
+    try:
+        inspect.signature(function).bind(None)
+    except (TypeError, ValueError) as error:  # Some built-in functions have no signature.
+        return isinstance(error, TypeError)
+    return False
