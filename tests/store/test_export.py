@@ -54,10 +54,10 @@ def load(tmp_path, monkeypatch):
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     datasets = pytest.importorskip("datasets")
 
-    def load(*arguments, **keywords):
+    def load(*arguments, as_paths=False, **keywords):
         loaded = datasets.load_dataset(*arguments, **keywords, cache_dir=str(tmp_path / "cache"))
         assert all(isinstance(split.features["audio"], datasets.Audio) for split in loaded.values())
-        return loaded.cast_column("audio", datasets.Audio(decode=False))
+        return loaded.cast_column("audio", datasets.Value("string") if as_paths else datasets.Audio(decode=False))
 
     return load
 
@@ -91,11 +91,14 @@ def test_hugging_face_reads_folders_and_parquet(waves, tmp_path, load):
         assert_same_examples(found, expected(waves, ours))
 
     augkit.export(waves, tmp_path / "folders")
-    # Unless it streams, datasets encodes the audio again, which needs torchcodec.
-    loaded = load("audiofolder", data_dir=str(tmp_path / "folders"), streaming=True)
-    assert {name: len(list(split)) for name, split in loaded.items()} == {"train": 24, "validation": 3}
+    # With the audio as a path, datasets does not ask for torchcodec.
+    loaded = load("audiofolder", as_paths=True, data_dir=str(tmp_path / "folders"), streaming=True)
     names = loaded["train"].features["label"].names
-    assert Counter(names[row["label"]] for row in loaded["train"]) == {"cat": 12, "dog": 12}
+    found = {row["audio"]: (split, names[row["label"]]) for split in loaded for row in loaded[split]}
+    assert found == {
+        str(tmp_path / "folders" / row["file_name"]): (row["split"].replace("val", "validation"), row["label"])
+        for row in metadata(tmp_path / "folders")
+    }
 
 
 def test_webdataset_reads_shuffled_archives(waves, tmp_path):
