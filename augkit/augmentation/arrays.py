@@ -1,8 +1,8 @@
 """Policies and methods as functions on spectrograms."""
 
-from collections.abc import Iterable, Set
+from collections.abc import Iterable, Mapping, Set
 from functools import lru_cache
-from typing import Any, Literal
+from typing import Any, Literal, TypedDict, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -87,39 +87,101 @@ def augment(
     return finish(result, out)
 
 
-def rayleigh_gain(x: ArrayLike, *, scale: Scale, rng: Any = None, **options: Any) -> np.ndarray:
-    """Multiply each band by a ratio of two Rayleigh variables.
+class Keywords(TypedDict, total=False):
+    """The keywords of `augment` that each method's own function takes too."""
 
-    Takes the keywords of `augment`, and `sigma`, `lam`, `min_gain`, `max_gain`, `bounds`, `per_channel`.
+    batch: bool | None
+    valid_frames: ArrayLike | None
+    out: np.ndarray | None
+    sample_rate: int | None
+    hop_length: int | None
+    fmin: float | None
+    fmax: float | None
+
+
+def rayleigh_gain(
+    x: ArrayLike,
+    *,
+    scale: Scale,
+    rng: Any = None,
+    sigma: float = 1.0,
+    lam: float = 1.0,
+    min_gain: float = 0.5,
+    max_gain: float = 5.0,
+    bounds: str = "truncate",
+    per_channel: bool = False,
+    **keywords: Unpack[Keywords],
+) -> np.ndarray:
+    """Multiply each band by a ratio of two Rayleigh variables, of scales `sigma` and `lam`.
+
+    The gain stays from `min_gain` to `max_gain`. The other arguments are those of `augment`.
     """
-    return _call("rayleigh", x, scale, rng, options)
+    limits = {"min_gain": min_gain, "max_gain": max_gain, "bounds": bounds}
+    return _call("rayleigh", x, scale, rng, keywords, sigma=sigma, lam=lam, per_channel=per_channel, **limits)
 
 
-def gaussian_gain(x: ArrayLike, *, scale: Scale, rng: Any = None, **options: Any) -> np.ndarray:
-    """Multiply each band by |N(mean, std)|. Takes the keywords of `augment`, `mean`, `std`, `per_channel`."""
-    return _call("gaussian", x, scale, rng, options)
+def gaussian_gain(
+    x: ArrayLike,
+    *,
+    scale: Scale,
+    rng: Any = None,
+    mean: float = 1.0,
+    std: float = 1.0,
+    per_channel: bool = False,
+    **keywords: Unpack[Keywords],
+) -> np.ndarray:
+    """Multiply each band by |N(mean, std)|. The other arguments are those of `augment`."""
+    return _call("gaussian", x, scale, rng, keywords, mean=mean, std=std, per_channel=per_channel)
 
 
-def spec_augment(x: ArrayLike, *, scale: Scale, rng: Any = None, **options: Any) -> np.ndarray:
-    """Mask bands and frames. Takes the keywords of `augment`, `policy`, and the method's other options."""
-    return _call("specaugment", x, scale, rng, options)
+def spec_augment(
+    x: ArrayLike,
+    *,
+    scale: Scale,
+    rng: Any = None,
+    policy: str = "light",
+    axes: str = "both",
+    freq_masks: int | None = None,
+    max_bands: int | None = None,
+    time_masks: int | None = None,
+    max_frames: int | None = None,
+    warp_frames: int | None = None,
+    per_channel: bool = False,
+    **keywords: Unpack[Keywords],
+) -> np.ndarray:
+    """Mask bands and frames, with the sizes of `policy` unless they are given.
+
+    `augkit methods specaugment` explains each option. The other arguments are those of `augment`.
+    """
+    bands = {"freq_masks": freq_masks, "max_bands": max_bands, "per_channel": per_channel}
+    frames = {"time_masks": time_masks, "max_frames": max_frames, "warp_frames": warp_frames}
+    return _call("specaugment", x, scale, rng, keywords, policy=policy, axes=axes, **bands, **frames)
 
 
-def mix_shuffle(a: ArrayLike, b: ArrayLike, *, scale: Scale, rng: Any = None, **options: Any) -> np.ndarray:
-    """Shuffle the chunks of two clips and mix them. Takes the keywords of `augment`, `chunks` and `mode`."""
-    return _call("mix-shuffle", a, scale, rng, {**options, "partner": b})
+def mix_shuffle(
+    a: ArrayLike,
+    b: ArrayLike,
+    *,
+    scale: Scale,
+    rng: Any = None,
+    chunks: int = 4,
+    mode: str = "average",
+    **keywords: Unpack[Keywords],
+) -> np.ndarray:
+    """Shuffle the chunks of two clips and mix them. The other arguments are those of `augment`."""
+    return _call("mix-shuffle", a, scale, rng, {**keywords, "partner": b}, chunks=chunks, mode=mode)
 
 
 FEATURE_KEYWORDS = frozenset({"sample_rate", "hop_length", "fmin", "fmax"})
-_CALL_KEYWORDS = FEATURE_KEYWORDS | {"batch", "partner", "valid_frames", "out"}
+_CALL_KEYWORDS = Keywords.__optional_keys__ | {"partner"}
 _SEED_KEYWORDS = frozenset({"rng", "seed", "random_state"})
 
 
-def _call(name: str, x: ArrayLike, scale: Scale, rng: Any, keywords: dict[str, Any]) -> np.ndarray:
-    if _CALL_KEYWORDS.issuperset(keywords):
-        return augment(x, name, scale=scale, rng=rng, **keywords)
-    # A misnamed seed goes on to `augment`, which names the right keyword.
-    options = {key: keywords.pop(key) for key in keywords.keys() - _CALL_KEYWORDS - _SEED_KEYWORDS}
+def _call(
+    name: str, x: ArrayLike, scale: Scale, rng: Any, keywords: Mapping[str, Any], **options: Any
+) -> np.ndarray:
+    if not _CALL_KEYWORDS.issuperset(keywords):
+        check_keywords(keywords, _CALL_KEYWORDS | options.keys(), "rng")
     return augment(x, _built(name, **options), scale=scale, rng=rng, **keywords)
 
 

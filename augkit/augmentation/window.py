@@ -1,6 +1,7 @@
 """Fits a sound back into its row, after waveform methods have changed its length."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
@@ -56,7 +57,8 @@ def _looped(sound: Sound, wanted: int) -> np.ndarray:
     return looped
 
 
-class RowMaker(NamedTuple):
+@dataclass(frozen=True)
+class RowMaker:
     """Turns sounds into rows as a set stores them: a `Source.front_end`."""
 
     extractor: Extractor

@@ -35,6 +35,7 @@ from augkit.planning.splits import Division
 from augkit.store.export.encoding import audio_bytes
 from augkit.store.export.folder import KIND, ExportFolder
 from augkit.store.export.settings import FormatSettings
+from augkit.store.manifest import Manifest
 from augkit.store.output import require_own_folder
 from augkit.store.table import RowTable, text_column
 
@@ -50,55 +51,70 @@ def run_audio_job(request: Request, executor: Executor) -> Summary:
     audio = _audio_format(request, asked, source)
     job = key_of(source.record.fingerprint(""), audio, request.running.skip_bad)
     folder = ExportFolder(request.out, f"{job:016x}")
-    history = read_history(analysis, [])
 
-    def planned(rows: RealRows) -> tuple[RealRows, JobPlan, JobPlan]:
-        """The files, their plan, and the plan of the rows."""
-        uncapped = replace(analysis, options={k: v for k, v in analysis.options.items() if k != "cap"})
-        of_rows = make_plan(analysis if audio.seconds else uncapped, source, rows, history, executor)
-        files, of_files = (rows, of_rows) if audio.seconds else _whole_clips(analysis, source, rows, of_rows)
-        return files, of_files, of_rows
-
-    def summary(files: RealRows, plan: JobPlan, state: str, size: int, more: list[str]) -> Summary:
-        manifest = describe(analysis, source, files, plan)
-        manifest["slivers"] = manifest["slivers"] if audio.seconds else {"count": 0, "seconds": 0}
-        for counts in manifest["counts"].values() if not audio.seconds else ():
-            counts["classes"]["padding"] = [0] * len(manifest["classes"])
-        notices = [text for text in manifest["notices"] if _concerns_files(text, audio)] + more
-        return replace(
-            Summary.of(manifest, request.out, state),
-            **{
-                "shape": [],
-                "dtype": f"{audio.bits}-bit {audio.format.upper()}",
-                "duration": audio.seconds or 0,
-            },
-            **{"sample_rate": audio.sample_rate or 0, "bytes": size, "notices": notices},
-        )
-
-    files, plan, forecast = planned(source.rows)
+    files, plan, forecast = _plan(analysis, source, source.rows, audio, executor)
     size = _size(source, files, plan, audio)
     if request.running.dry_run:
         require_no_damage(request, source.recipe.root, source.rows.damaged if source.clips else ())
-        return _told(summary(files, plan, "planned", size, []))
+        return _summary(describe(analysis, source, files, plan), audio, request.out, "planned", size)
     if folder.is_finished(request.running.overwrite):
         log.info("Nothing to do: these files are finished.")
-        return Summary(**folder.summary() | {"out": request.out, "state": "unchanged"})
+        return replace(Summary(**folder.summary()), out=request.out, state="unchanged")
     log.info(f"Source: {source.entry['layout']}. Plan: up to {size_text(size)} of audio.")
     folder.require_space(size + source.recipe.row_format.stored_bytes(len(source.rows)))
 
     with folder.held():
         analysis = replace(analysis, out=folder.draft)
         with output.open_job(analysis, source.record, []) as journal:
-            files, plan, _ = planned(decode(analysis, source, forecast, [], journal, executor))
-        listing, names = write_files(
-            source.recipe, list_files(source.recipe, files, plan), plan, audio, folder.draft, executor
-        )
+            real = decode(analysis, source, forecast, [], journal, executor)
+        files, plan, _ = _plan(analysis, source, real, audio, executor)
+        listing = list_files(source.recipe, files, plan)
+        listing, names = write_files(source.recipe, listing, plan, audio, folder.draft, executor)
         if source.clips:
             require_same_files(source.recipe.root, sorted(set(files.table["path"])), source.record.inputs)
         names += listing.write_tables(folder.draft, names)
-        result = summary(files, plan, "written", folder.size(names), [*filter(None, [listing.turned_down()])])
-        folder.commit(names, result.to_dict())
-    return _told(result)
+        manifest = describe(analysis, source, files, plan)
+        manifest["notices"] += filter(None, [listing.turned_down()])
+        summary = _summary(manifest, audio, request.out, "written", folder.size(names))
+        folder.commit(names, summary.to_dict())
+    return summary
+
+
+def _plan(
+    request: Request, source: Source, real: RealRows, audio: AudioFormat, executor: Executor
+) -> tuple[RealRows, JobPlan, JobPlan]:
+    """A row for each real file, the plan of the files, and the plan of the log-mel rows."""
+    history = read_history(request, [])
+    if audio.seconds:
+        plan = make_plan(request, source, real, history, executor)
+        return real, plan, plan
+    # A cap counts clips, so it waits until their windows are joined.
+    uncapped = replace(
+        request, options={name: value for name, value in request.options.items() if name != "cap"}
+    )
+    plan = make_plan(uncapped, source, real, history, executor)
+    return *_whole_clips(request, source, real, plan), plan
+
+
+def _summary(manifest: Manifest, audio: AudioFormat, out: Path, state: str, size: int) -> Summary:
+    """The summary, without what holds only for the log-mel rows. Its notices are logged."""
+    summary = Summary.of(manifest, out, state)
+    hidden = ["padding"] * (not audio.padding) + ["mixed-channels"] * (audio.channels is None)
+    notices = list(dict.fromkeys(notice for notice in summary.notices if topic_of(notice) not in hidden))
+    for notice in notices:
+        log.warning(notice)
+    for counts in summary.counts.values() if not audio.padding else ():
+        counts["classes"]["padding"] = [0] * len(summary.classes)
+    return replace(
+        summary,
+        shape=[],
+        dtype=f"{audio.bits}-bit {audio.format.upper()}",
+        duration=audio.seconds or 0,
+        sample_rate=audio.sample_rate or 0,
+        slivers=summary.slivers if audio.seconds else {"count": 0, "seconds": 0},
+        bytes=size,
+        notices=notices,
+    )
 
 
 def _asked_options(request: Request) -> dict[str, Any]:
@@ -118,7 +134,9 @@ def _asked_options(request: Request) -> dict[str, Any]:
             f"audio files; {remedy.get(unfit[0], 'drop it')}"
         )
     features, rows = FeatureSettings(**given), request.given(RowSettings)
-    asked = {"sample_rate": features.sample_rate} if given.get("sample_rate") or features.preset else {}
+    asked: dict[str, Any] = (
+        {"sample_rate": features.sample_rate} if given.get("sample_rate") or features.preset else {}
+    )
     if features.preset:
         samples = features.model.samples
         asked |= {"channels": features.model.channels, "duration": samples and samples / features.sample_rate}
@@ -202,7 +220,7 @@ def _size(source: Source, files: RealRows, plan: JobPlan, audio: AudioFormat) ->
     usual = (source.entry.get("sample_rates") or [[48_000]])[0][0]  # A set keeps no header of each file.
     rates = audio.sample_rate or np.where(headers["sample_rate"] > 0, headers["sample_rate"], usual)
     kept = (audio.channels is None) & (table["channel"] < 0) & (headers["channels"] > 0)
-    seconds = audio.seconds if audio.padding else table["duration"]
+    seconds = audio.seconds if audio.seconds and audio.padding else table["duration"]
     cells = seconds * rates * np.where(kept, headers["channels"], source.recipe.channel_count)
     if cells.max() * 4 > limits.MAX_ROW_BYTES:
         raise UsageError(
@@ -210,17 +228,3 @@ def _size(source: Source, files: RealRows, plan: JobPlan, audio: AudioFormat) ->
             f"limit for one clip is {size_text(limits.MAX_ROW_BYTES)}; cut long recordings with --duration"
         )
     return audio_bytes(cells @ uses, uses.sum(), audio.bits)
-
-
-def _concerns_files(notice: str, audio: AudioFormat) -> bool:
-    """The log-mel rows may be padded, or mixed to mono, where the files are not."""
-    topic = topic_of(notice)
-    return not (
-        (topic == "padding" and not audio.padding) or (topic == "mixed-channels" and audio.channels is None)
-    )
-
-
-def _told(summary: Summary) -> Summary:
-    for notice in dict.fromkeys(summary.notices):
-        log.warning(notice)
-    return summary

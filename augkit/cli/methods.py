@@ -38,7 +38,8 @@ def methods(names: tuple[str, ...], as_json: bool) -> None:
                 page.write_dl([_row(name, **own) for name, own in method["options"].items()])
     page.write_paragraph()
     page.write_text(
-        "Give options as --method name:option=value,option=value, and chain methods as a+b. "
+        "The default, auto, chooses several of these and checks them on your data. Write a step as "
+        "name:option=value,p=0.5, one after another as a+b, and one of several as a|b. "
         "mixup runs while loading: open_dataset(...).batches(128, mixup=0.2)."
     )
     click.echo(page.getvalue(), nl=False)

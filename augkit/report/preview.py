@@ -43,6 +43,10 @@ class Preview:
         require_known("preview option", options, names_of(PreviewSettings, FeatureSettings))
         self._settings = PreviewSettings(**given_for(options, PreviewSettings))
         self._features = FeatureSettings(**given_for(options, FeatureSettings))
+        if self._features.features == "waveform":
+            raise UsageError(
+                "a preview draws spectrograms, so it takes no waveform features or preset; drop the option"
+            )
         methods = [runnable(one, "spectrogram", partner is not None) for one in as_policies(method)]
         methods = list({policy.name: policy for policy in methods}.values())
         self._check(methods, partner is not None)
@@ -81,7 +85,7 @@ class Preview:
         families = []
         for method, _, number in self.children:
             made = self._render(method, number, maker)
-            steps = np.flatnonzero(made.record.ran[0])
+            steps = np.flatnonzero(made.record.ran[0]).tolist()
             drawn = spell_draws([made.record.drawn(step, 0) for step in steps])
             names = "+".join(method.steps[step].name for step in steps) or "no step ran"
             child = member(made.values, method.name if method.is_fixed else names, drawn)
@@ -152,7 +156,13 @@ class Preview:
 
 
 def plot_preview(
-    audio: Audio, method: Any = "rayleigh", *, partner: Audio | None = None, **options: Any
+    audio: Audio,
+    method: Any = "rayleigh",
+    *,
+    partner: Audio | None = None,
+    draws: int = 1,
+    seed: int = 0,
+    **options: Any,
 ) -> Plot:
     """Draw one clip before and after each method, as `augkit preview` does.
 
@@ -163,15 +173,18 @@ def plot_preview(
         the methods that take one.
     method
         A method or a list of them, in any form that `augkit.balance` takes.
+    draws, seed
+        How many children each method makes, and what decides their draws.
     **options
-        Any option of the command, with underscores: `draws=3`, `seed=1`, `sample_rate=8000`, `n_mels=64`.
+        The command's other options: `start`, `duration`, `channels`, `spatial`, `preset`, `features`,
+        `sample_rate`, `n_fft`, `hop_length`, `win_length`, `n_mels`, `fmin` and `fmax`.
 
     Returns
     -------
     matplotlib.figure.Figure
         One row for each child.
     """
-    return Preview(audio, method, partner, options).figure()
+    return Preview(audio, method, partner, options | {"draws": draws, "seed": seed}).figure()
 
 
 def _name_of(audio: Audio | None) -> str:

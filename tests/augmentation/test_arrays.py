@@ -1,3 +1,5 @@
+import inspect
+
 import numpy as np
 import pytest
 
@@ -95,3 +97,19 @@ def test_frames_first_memory_goes_in_and_out_unchanged(shape):
     turned = x.mT.copy().mT
     np.testing.assert_array_equal(augkit.augment(turned, "copy", scale="db"), x)
     np.testing.assert_array_equal(augkit.augment(x, "copy", scale="db", out=np.empty_like(turned)), x)
+
+
+@pytest.mark.parametrize(
+    ("function", "method"),
+    [
+        ("rayleigh_gain", "rayleigh"),
+        ("gaussian_gain", "gaussian"),
+        ("spec_augment", "specaugment"),
+        ("mix_shuffle", "mix-shuffle"),
+    ],
+)
+def test_a_methods_function_spells_out_its_options_with_their_defaults(function, method):
+    spelt = {
+        name: own.default for name, own in inspect.signature(getattr(augkit, function)).parameters.items()
+    }
+    assert as_policy(method).steps[0].values().items() <= spelt.items()

@@ -57,7 +57,9 @@ def load(tmp_path, monkeypatch):
     def load(*arguments, as_paths=False, **keywords):
         loaded = datasets.load_dataset(*arguments, **keywords, cache_dir=str(tmp_path / "cache"))
         assert all(isinstance(split.features["audio"], datasets.Audio) for split in loaded.values())
-        return loaded.cast_column("audio", datasets.Value("string") if as_paths else datasets.Audio(decode=False))
+        return loaded.cast_column(
+            "audio", datasets.Value("string") if as_paths else datasets.Audio(decode=False)
+        )
 
     return load
 
@@ -96,7 +98,10 @@ def test_hugging_face_reads_folders_and_parquet(waves, tmp_path, load):
     names = loaded["train"].features["label"].names
     found = {row["audio"]: (split, names[row["label"]]) for split in loaded for row in loaded[split]}
     assert found == {
-        str(tmp_path / "folders" / row["file_name"]): (row["split"].replace("val", "validation"), row["label"])
+        str(tmp_path / "folders" / row["file_name"]): (
+            row["split"].replace("val", "validation"),
+            row["label"],
+        )
         for row in metadata(tmp_path / "folders")
     }
 

@@ -161,7 +161,7 @@ class _Reader:
         values, table = self.store.read(self.places[row : row + 1]), self.listing.table
         # An export has no checksums, so damage that got into it could never be found.
         if (
-            xxh3_64_intdigest(round_to_stored(values, self.store.row_format.dtype)[0])
+            xxh3_64_intdigest(round_to_stored(values, self.store.row_format.dtype)[0].data)
             != table["row_hash"][row]
         ):
             shard = self.store.shards[self.store.starts.searchsorted(self.places[row], "right") - 1]
