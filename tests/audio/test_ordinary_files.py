@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from augkit import DataError, load_audio
+from augkit import DataError, extract, load_audio, open_dataset
 from augkit.audio.header import read_header
 from augkit.audio.packets import Packets
 
@@ -201,3 +201,12 @@ def test_stereo_in_anti_phase_stays_audible_when_averaged(write, sweep, subtype)
             np.testing.assert_allclose(
                 load_audio(path, sample_rate=rate, channels="mean")[0], share * mono, atol=0.03
             )
+
+
+def test_a_job_keeps_anti_phase_stereo_as_loud_as_the_mono_beside_it(write, sweep, tmp_path):
+    (tmp_path / "in/a").mkdir(parents=True)
+    write("in/a/mono.wav", sweep(1), subtype="FLOAT")
+    write("in/a/stereo.wav", np.hstack([sweep(1), -sweep(1)]), subtype="FLOAT")
+    extract(tmp_path / "in", tmp_path / "out")
+    rows = open_dataset(tmp_path / "out")
+    np.testing.assert_allclose(rows[0][0], rows[1][0], atol=1e-3)

@@ -3,6 +3,9 @@ import subprocess
 import sys
 
 import numpy as np
+import soundfile
+
+from augkit.audio.resample import resample
 
 OUTER = """
 import sys
@@ -81,3 +84,16 @@ def test_narrow_vectors_give_the_same_features(tmp_path):
     printed(start(tmp_path, code, NUMBA_CPU_NAME="generic", NUMBA_CACHE_DIR=str(tmp_path)))
     expected = [log_mel(y, sample_rate=16000, n_fft=n) for n in (480, 1024)]
     np.testing.assert_allclose(np.load(tmp_path / "x.npy"), expected, atol=1e-4)
+
+
+def test_narrow_vectors_give_the_same_samples(tmp_path):
+    """Without AVX-512, as on ARM, a vector has 8 lanes."""
+    frames = np.random.default_rng(0).uniform(-1, 1, (60_001, 2))
+    soundfile.write(tmp_path / "a.wav", frames, 44100, "PCM_24")
+    code = (
+        "import augkit, numpy as np;"
+        "np.save('y.npy', augkit.load_audio('a.wav', sample_rate=16000, channels='mean')[0])"
+    )
+    printed(start(tmp_path, code, NUMBA_CPU_NAME="generic", NUMBA_CACHE_DIR=str(tmp_path)))
+    expected = resample(frames.mean(axis=1), 44100, 16000)
+    np.testing.assert_allclose(np.load(tmp_path / "y.npy")[0], expected, atol=1e-6)

@@ -78,7 +78,7 @@ def rows(inputs):
         with LocalCluster(
             n_workers=inputs.workers, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
         ) as cluster:
-            on_dask = command(*words, "--scheduler", cluster.scheduler_address)
+            on_dask = command(*words[: words.index("--workers")], "--scheduler", cluster.scheduler_address)
             local = {"without Dask": command(*words)}
             yield race(
                 "The same job on a local Dask cluster", on_dask, {}, local, rounds=1, before=clear(out)

@@ -19,7 +19,7 @@ from benchmarks.speed.timing import AUGKIT, command, race
 
 def rows(inputs):
     """Nothing heavy is imported here, which would slow the plain script's garbage collection."""
-    for copies in (1, 25):
+    for copies in (1, inputs.scaled(25, 2)):
         with tempfile.TemporaryDirectory() as parent:
             folders = Path(parent, "reference"), Path(parent, "predicted")
             for folder in folders:
@@ -37,7 +37,11 @@ def rows(inputs):
             for score in plain.values():
                 np.testing.assert_allclose(augkit.seld_score(*folders), score(), rtol=0, atol=1e-6)
             row = race(
-                f"`seld_score`, {4 * copies} files", partial(augkit.seld_score, *folders), plain, rounds=3
+                f"`seld_score`, {4 * copies} files",
+                partial(augkit.seld_score, *folders),
+                plain,
+                rounds=3 if copies == 1 else 1,
+                warm=False,
             )
             yield row
             plain = {
@@ -45,6 +49,10 @@ def rows(inputs):
                 for style in plain_score.COSTS
             }
             ours = command(AUGKIT, "seld", "score", *folders)
-            yield race(f"`seld score`, {4 * copies} files, with start-up", ours, plain, rounds=3).published(
-                copies > 1
-            )
+            yield race(
+                f"`seld score`, {4 * copies} files, with start-up",
+                ours,
+                plain,
+                rounds=3 if copies == 1 else 1,
+                warm=False,
+            ).published(copies > 1)

@@ -19,6 +19,7 @@ def rows(inputs):
     y = inputs.sound(10, 4)
     filters = librosa.filters.mel(sr=16000, n_fft=1024, n_mels=64)
     window = librosa.filters.get_window("hann", 1024).astype(np.float32)
+    averages = librosa.filters.mel(sr=16000, n_fft=1024, n_mels=64, norm=1)
 
     def spectra():
         x = np.array([librosa.stft(channel, n_fft=1024, hop_length=320, window=window) for channel in y])
@@ -31,7 +32,7 @@ def rows(inputs):
     def mel_iv():
         x, power = spectra()
         intensity = (x[0].conj() * x[1:]).real / (power[0] + power[1:].mean(axis=0) + 1e-10)
-        return np.concatenate([decibels(filters @ power), filters @ intensity])
+        return np.concatenate([decibels(filters @ power), averages @ intensity])
 
     def mel_gcc():
         x, power = spectra()
@@ -40,6 +41,8 @@ def rows(inputs):
         return np.concatenate([decibels(filters @ power), lags])
 
     for kind, plain in [("stft", stft), ("mel-iv", mel_iv), ("mel-gcc", mel_gcc)]:
-        ours = partial(augkit.extract_features, y, kind, sample_rate=16000, n_mels=64)
+        ours = partial(
+            augkit.extract_features, y, kind, sample_rate=16000, **({} if kind == "stft" else {"n_mels": 64})
+        )
         assert np.percentile(np.abs(ours() - plain()), 99) < 0.01, kind
         yield race(f"`{kind}`", ours, {"librosa and numpy": plain}).published(kind != "stft")
