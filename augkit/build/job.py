@@ -34,12 +34,16 @@ def run_job(request: Request, executor: Executor) -> Summary:
         _tell(expected["notices"])
         return Summary.of(expected, request.out, "planned")
     _tell(source.notices)
-    output.require_space(request, earlier, _needed_bytes(source, expected))
+    needed = _needed_bytes(source, expected)
+    if not earlier:  # A set that cannot fit leaves no folder behind.
+        output.require_space(request, earlier, needed)
 
     with output.held(request):
         same = output.is_finished(request, source.record, earlier)
         if same and earlier[0].whole and not source.changes.touched:
             return _unchanged(request)
+        if not same:
+            output.require_space(request, earlier, needed)
         with output.open_job(request, source.record, earlier) as journal:
             real = decode(request, source, forecast, earlier, journal, executor)
             if same and output.only_touched(request, source.record, earlier[0], real.rewritten):

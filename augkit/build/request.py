@@ -11,6 +11,7 @@ from typing import Any, TypeVar, cast
 from augkit.augmentation.policy import Policy, as_policies
 from augkit.build.settings import DEFAULT_METHOD, OPTIONS_OF, RunSettings
 from augkit.errors import DataError, UsageError, unknown_name
+from augkit.frontend.settings import FeatureSettings
 from augkit.options import Options, given_for, options_of
 from augkit.planning.rows import fold_of
 from augkit.planning.settings import BalanceSettings, ExpandSettings, NewRowSettings, SplitSettings
@@ -162,11 +163,10 @@ def _is_ours(out: Path) -> bool:
 
 def _options_of(manifest: Manifest) -> dict[str, Any]:
     """The options that were given for a set."""
-    groups = cast(Mapping[str, Any], manifest["settings"]).values()
-    values = {"skip_bad": True} | {name: own[name] for own in groups if isinstance(own, dict) for name in own}
-    return {
-        name: value for name, value in values.items() if "--" + name.replace("_", "-") in manifest["command"]
-    }
+    stored = manifest["settings"]
+    values = stored["growth"] | stored["splits"] | stored["source"] | stored["rows"] | {"skip_bad": True}
+    values |= FeatureSettings.stored(stored["features"]).values()
+    return {name: values[name] for name in values if "--" + name.replace("_", "-") in manifest["command"]}
 
 
 def _methods_of(out: Path, names: Sequence[str]) -> tuple[Policy, ...] | None:

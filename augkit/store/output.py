@@ -11,7 +11,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from augkit.errors import AugkitError, UsageError
-from augkit.store.manifest import MARKER
+from augkit.store.manifest import MARKER, is_set
 from augkit.store.writer import whole_file
 
 #: Stands in the field that a file's format has for the name of a program.
@@ -37,7 +37,8 @@ def require_own_folder(out: Path, kind: str, source: Path | None = None) -> None
         raise UsageError(f"the output {out} is a file or lies under one, not a folder; choose another -o")
     if source and out.resolve() == source.resolve():
         raise UsageError(f"the output {out} is the source itself; choose another folder with -o")
-    if out.exists() and not (out / marker_of(kind)).exists() and any(out.iterdir()):
+    ours = is_set(out) if kind == "set" else (out / marker_of(kind)).exists()
+    if out.exists() and not ours and any(out.iterdir()):
         if kind != "set":
             raise UsageError(f"the output {out} holds something that is not a {kind}; choose another -o")
         if source and out.resolve().is_relative_to(source.resolve()):

@@ -22,6 +22,10 @@ def test_the_command_gives_the_rows_of_a_local_run(client, tmp_path):
     run(*arguments, "-o", "local", cwd=tmp_path)
     run(*arguments, "-o", "cluster", "--scheduler", client.scheduler.address, cwd=tmp_path)
     assert_same_rows(tmp_path / "local", tmp_path / "cluster")
+    class_folders(tmp_path / "in", c=3)
+    augkit.balance(out=tmp_path / "local", update=True)
+    assert augkit.balance(out=tmp_path / "cluster", update=True, client=client).classes == ["a", "b", "c"]
+    assert_same_rows(tmp_path / "local", tmp_path / "cluster")
 
 
 def test_a_worker_killed_midway_changes_nothing(client, tmp_path):

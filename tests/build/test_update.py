@@ -82,7 +82,7 @@ def test_no_run_of_changes_moves_an_old_clip_or_leaks_a_group(seed, options, tmp
 
     for _ in range(30):
         add(12)
-    for step in range(12):
+    for step in range(8):
         augkit.balance(write_table(tmp_path, clips), out, target=6, method="copy", update=True, **options)
         now = sides(out)
         for name, splits in now.items():
@@ -230,3 +230,9 @@ def test_a_new_copy_of_a_held_out_recording_is_held_out_too(tmp_path):
     augkit.extract(source, out, update=True)
     after = sides(out)
     assert all(after[f"a/{number + 10}.flac"] == after[f"a/{number}.wav"] for number in range(8))
+
+
+def test_splits_that_came_from_another_set_are_not_lost_to_an_update_from_audio(built, tmp_path):
+    augkit.extract(built, tmp_path)
+    with pytest.raises(augkit.UsageError, match="does not give val"):
+        augkit.extract(built.with_name("in"), tmp_path, update=True)

@@ -106,8 +106,9 @@ def require_space(request: Request, earlier: list[EarlierJob], needed: int) -> N
     """`needed` is the size of the whole job, of which some may be on the disk already."""
     out = request.out
     for job in earlier:
-        if not (job.manifest and request.running.overwrite):
-            needed -= sum(receipt["bytes"] for receipt in job.journal.receipts.values())
+        # A finished set stays until the new one is whole. Only an update is sure to share its real rows.
+        receipts = job.journal.receipts if not job.manifest else job.shards(real=True) if request.base else {}
+        needed -= sum(receipt["bytes"] for receipt in receipts.values())
     free = shutil.disk_usage(next(place for place in (out, *out.parents) if place.exists())).free
     if needed > free:
         raise AugkitError(

@@ -114,7 +114,7 @@ class Record(NamedTuple):
             np.save(file, self.inputs.files)
 
     @classmethod
-    def read(cls, folder: Path) -> Self:
+    def read(cls, folder: Path) -> "Record":
         """The record in a job's folder. One that is lost or damaged is empty."""
         with suppress(OSError, ValueError, EOFError):
             settings = json.loads((folder / SETTINGS).read_bytes())
@@ -122,7 +122,10 @@ class Record(NamedTuple):
                 return cls(settings, _first_release_inputs(folder / _FIRST_INPUTS))
             with open(folder / _INPUTS, "rb") as file:
                 return cls(settings, Inputs(json.loads(np.load(file).tobytes()), np.load(file)))
-        return cls({}, Inputs([], np.zeros(0, FILE)))
+        return NO_RECORD
+
+
+NO_RECORD = Record({}, Inputs([], np.zeros(0, FILE)))
 
 
 def _first_release_inputs(path: Path) -> Inputs:

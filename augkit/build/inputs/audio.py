@@ -116,6 +116,10 @@ def _settings(request: Request) -> tuple[Recipe | None, FeatureSettings, RowSett
         return None, features, RowSettings.for_features(features, **request.given(RowSettings))
     if request.base:
         model = Recipe.stored_in(request.base)
+        if request.like and Recipe.stored_in(read_manifest(request.like)).features != model.features:
+            raise UsageError(
+                f"{request.out} does not have the features of --like {request.like}; pass --overwrite"
+            )
         require_same_rows(request, model, request.out, "pass --overwrite to start afresh")
         return model, model.features, model.rows
     model = Recipe.stored_in(read_manifest(request.like or ""))

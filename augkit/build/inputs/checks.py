@@ -33,9 +33,14 @@ def require_fitting_rates(request: Request, recipe: Recipe, clips: RowTable) -> 
     classes = np.where(labels.sizes > 0, labels.first(), len(recipe.classes))
     fast = np.flatnonzero(clips["sample_rate"] > rate)
     by_class = Ragged.grouped(fast, classes[fast], 0)
-    for label in np.flatnonzero(by_class.sizes)[:: len(by_class) // _MOST_CLASSES_HEARD + 1]:
-        if loss := _loss(recipe.root, clips, by_class[label], rate):
-            own = int(np.median(clips["sample_rate"][by_class[label]]))
+    mostly_fast = np.flatnonzero(2 * by_class.sizes > np.bincount(classes)[: len(by_class)]).tolist()
+    heard = mostly_fast[:: len(mostly_fast) // _MOST_CLASSES_HEARD + 1]
+    for label in mostly_fast:
+        own = int(np.median(clips["sample_rate"][by_class[label]]))
+        loss = f"all above {rate // 2:,} Hz" if own > _ULTRASONIC_RATE else ""
+        if not loss and label in heard:
+            loss = _loss(recipe.root, clips, by_class[label], rate)
+        if loss:
             name = repr(recipe.classes[label]) if label < len(recipe.classes) else "the source"
             raise UsageError(
                 f"the audio of {name} is recorded at {own:,} Hz, and the sample rate of {rate:,} Hz would "
@@ -49,8 +54,6 @@ def require_fitting_rates(request: Request, recipe: Recipe, clips: RowTable) -> 
 def _loss(root: Path, clips: RowTable, members: np.ndarray, rate: int) -> str:
     """What most of these clips lose at `rate`, in words, or nothing. Ordinary audio takes one clip."""
     heard = members[np.linspace(0, len(members) - 1, min(len(members), _CLIPS_HEARD)).astype(int)]
-    if np.median(clips["sample_rate"][members]) > _ULTRASONIC_RATE:
-        return f"all above {rate // 2:,} Hz"
     shares = []
     for clip in heard:
         start = clips["start"][clip] + max(clips["seconds"][clip] - _SECONDS_HEARD, 0) / 2
@@ -59,7 +62,7 @@ def _loss(root: Path, clips: RowTable, members: np.ndarray, rate: int) -> str:
             samples, own = load_audio(path, channels=0, start=start, end=start + _SECONDS_HEARD)
             size = 2 ** samples.shape[1].bit_length()
             power = np.abs(np.fft.rfft(samples[0] - samples[0].mean(), size)) ** 2
-            if power.any():
+            if power.any() and size > 1024:  # A few samples have no spectrum to speak of.
                 shares.append(power[size * rate // own // 2 + 1 :].sum() / power.sum())
         if shares and shares[0] < _MOST_LOST_ENERGY / 2:
             return ""

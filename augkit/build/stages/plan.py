@@ -11,7 +11,7 @@ from augkit.build.policies import Policies, choose_policies
 from augkit.build.request import Request
 from augkit.build.rows import RealRows
 from augkit.build.stages.source import Source
-from augkit.errors import DataError, UsageError
+from augkit.errors import DataError, UsageError, some
 from augkit.planning.leaks import Leak, copies_notice, find_leaks, left_out_notice
 from augkit.planning.plan import Plan, plan_rows
 from augkit.planning.rows import Rows, training
@@ -49,6 +49,12 @@ def make_plan(
     before = history.of(real.table)
     earlier = history.earlier(before, real.table, request.base["made_splits"]) if request.base else None
     division = make_splits(rows, real.given, splitting, earlier)
+    if request.base and (lost := set(request.base["made_splits"]) - division.splits.keys()):
+        raise UsageError(
+            f"--update keeps the splits of {request.out}, but {request.source} does not give "
+            f"{some(sorted(lost))}; name the set's own source, {request.base['source']['path']}, or pass "
+            "--overwrite"
+        )
     if request.new_rows and not any(mask.any() for mask in training(division.splits).values()):
         raise DataError(
             f"{request.source} has only the splits {', '.join(division.splits)}, and new rows come from "
@@ -81,7 +87,9 @@ def make_plan(
             *policies.notices,
         ],
         kept_shards(old, history.job, source.record, source.changes, real, plan, policies.of_split),
-        history.after(before, real.table, division, keep_absent=bool(request.base)),
+        history.after(before, real.table, division, keep_absent=bool(request.base))
+        if real.store
+        else history,
         history.moved_into_training(before, real.table, plan.splits),
     )
 

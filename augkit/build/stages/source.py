@@ -8,7 +8,7 @@ import numpy as np
 
 from augkit.build.executors.executor import Executor
 from augkit.build.folder.output import EarlierJob
-from augkit.build.folder.record import FILE, VERSION, Changes, Inputs, Record, stamp
+from augkit.build.folder.record import FILE, NO_RECORD, VERSION, Changes, Inputs, Record, stamp
 from augkit.build.inputs.audio import read_audio
 from augkit.build.inputs.stored import read_set
 from augkit.build.recipe import Recipe
@@ -38,18 +38,19 @@ class Source:
 
 
 def read_source(request: Request, earlier: list[EarlierJob], executor: Executor) -> Source:
-    known = earlier[0].record if earlier else Record({}, Inputs([], np.zeros(0, FILE)))
+    known = earlier[0].record if earlier else NO_RECORD
+    # An update keeps rows that an earlier version decoded, so they must not pass for this version's.
+    version = known.settings.get(VERSION, "unknown") if request.base else __version__
+    headers = (known if known.settings.get(VERSION) == version else NO_RECORD).inputs
     manifest = read_manifest(request.source) if request.from_set else None
     recipe, clips, rows, entry, notices, inputs = (
-        read_set(request, manifest) if manifest else read_audio(request, known.inputs, executor)
+        read_set(request, manifest) if manifest else read_audio(request, headers, executor)
     )
     for method in request.methods:
         method.require_keeping(recipe.label_kind)
         method.require_output(audio=request.writes_audio or recipe.row_format.is_waveform)
         for step in method.on_waveform:
             step.check_sound(recipe.channel_count, recipe.spatial)
-    # An update keeps rows that an earlier version decoded, so they must not pass for this version's.
-    version = known.settings.get(VERSION, "unknown") if request.base else __version__
     record = Record(_settings(request, recipe, version), _with_mixed_in(inputs, request))
     return Source(recipe, clips, rows, manifest, entry, notices, record, record.inputs.since(known.inputs))
 
