@@ -1,8 +1,13 @@
 """augkit's audio export, read back."""
 
+import csv
+
+import numpy as np
 import pytest
 
+import augkit
 from augkit.sources.new_files import without_new_files
+from tests.sets import class_folders
 
 ROWS = [
     "train/dog/a.wav,dog,train,ann,a,original,",
@@ -66,3 +71,19 @@ def test_labels_and_events_come_back_as_they_were_stored(make, read):
         )
         assert (catalog.label_kind, first, second) == (kind, [(1, 2, 0.5, 1.0)], [])
     assert catalog.clips[0].events["azimuth"] == -170
+
+
+def test_a_real_export_comes_back_whole_and_is_split_by_its_real_clips(tmp_path):
+    source = class_folders(tmp_path / "in", 0.05, **{"-6 dB": 4, "a;b": 2})
+    augkit.balance(source, tmp_path / "wav", target=6, method="speed", format="wav", workers=1)
+    augkit.extract(tmp_path / "wav", tmp_path / "whole", workers=1)
+    whole = augkit.open_dataset(tmp_path / "whole")
+    assert (list(whole.classes), np.bincount(whole.labels).tolist()) == (["-6 dB", "a;b"], [6, 6])
+
+    augkit.extract(tmp_path / "wav", tmp_path / "split", val_fraction=0.3, workers=1)
+    with (tmp_path / "wav/metadata.csv").open(encoding="utf-8") as file:
+        real = [row["file_name"] for row in csv.DictReader(file) if row["method"] == "original"]
+    train, val = (augkit.open_dataset(tmp_path / "split", split).column("path") for split in ("train", "val"))
+    assert len(val) and sorted([*train, *val]) == sorted(real)
+    with pytest.raises(augkit.UsageError, match="new files"):
+        augkit.extract(tmp_path / "whole", tmp_path / "again", val_fraction=0.3, workers=1)
