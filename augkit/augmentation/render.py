@@ -124,7 +124,7 @@ def render(
         if random:  # For every example, so that none depends on which others share its batch.
             record.draws[place] = dict(step.draw(random.uniform, batch))
         chosen = None if policy.is_fixed else record.ran[:, place]
-        for example in np.flatnonzero(record.ran[:, place]) if events else ():
+        for example in np.flatnonzero(record.ran[:, place]).tolist() if events else ():
             theirs = source.events(others[example]) if step.partner and source.events else None
             events[example] = step.move_events(
                 events[example], theirs, record.drawn(place, example), batch, example

@@ -164,11 +164,11 @@ class ShardWriter:
         arrays = table.data_sets(self._format.multi_hot_width) | dict(draws or {})
         arrays["row_hash"] = np.array(self.row_hashes, np.uint64)
         if self._format.is_waveform:
-            arrays["silent"] = ~measures[..., :2].any(axis=(1, 2))
+            arrays["silent"] = np.count_nonzero(measures[..., :2], axis=(1, 2)) == 0
         else:
             arrays["silent"] = measures[:, : self._format.level_planes, 1].max(axis=1) <= FLOOR_DB
         if self._format.dtype == "int16":  # Rows that are copied from another shard bring their gain along.
-            arrays["peak_gain"] = np.float32(arrays.get("peak_gain", 1) * np.array(self._gains))
+            arrays["peak_gain"] = (arrays.get("peak_gain", 1) * np.array(self._gains)).astype(np.float32)
         around = bytes_around((len(self), *self._format.shape), self._format.dtype, arrays)
         self._file.write(around[FEATURES_OFFSET:])
         self._file.seek(0)

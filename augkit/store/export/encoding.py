@@ -24,7 +24,8 @@ def write_audio(
             f"the audio has {len(samples)} channels at {sample_rate:,} Hz, but FLAC holds at most "
             f"{_MOST_FLAC_CHANNELS} at {_MOST_FLAC_RATE:,} Hz; pass --format wav"
         )
-    frames, gain = np.array(samples.T, np.float32, order="C"), 1.0
+    frames: np.ndarray = np.array(samples.T, np.float32, order="C")
+    gain = 1.0
     if bits < 32:
         whole = np.empty(frames.shape, np.int16 if bits == 16 else np.int32)
         gain = round_to_integers(frames.reshape(-1), 2.0 ** (bits - 1), whole.reshape(-1))
