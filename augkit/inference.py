@@ -150,7 +150,7 @@ class Frontend:
     @classmethod
     def _of(cls, features: dict, rows: dict, channel_count: int | None, classes: Sequence[str]) -> Self:
         frontend = cls(**features)
-        frontend.rows = _RowKeywords.for_features(frontend.features, **rows)
+        frontend.rows = _RowKeywords(**rows)
         if channel_count == 1 and frontend.rows.channels == "keep":  # New audio may well be stereo.
             frontend.rows = replace(frontend.rows, channels="mean")
         frontend._channel_count, frontend.classes = channel_count, list(classes)
@@ -237,7 +237,10 @@ class Frontend:
     def _batches(self, audio: Audio) -> Iterator[tuple[list[float], np.ndarray]]:
         step = overlapping_step(self.features, self.rows)
         for window in windows_of(audio, self.features, self.rows):
-            for samples in window.samples[:, None] if self.rows.channels == "split" else (window.samples,):
+            clip = window.samples
+            if (size := self._padded_size(clip.shape[1])) > clip.shape[1]:
+                clip = pad(clip[:, : window.length], size, self.rows.padding)
+            for samples in clip[:, None] if self.rows.channels == "split" else (clip,):
                 row, valid_frames = self._row(samples, window.length)
                 rows = row[None]
                 if step:
@@ -260,9 +263,7 @@ class Frontend:
         Gives the rows as a set would store them, and their valid frames. Each waveform is one window.
         """
         ratio, found = self.sample_rate / sample_rate, waveforms.shape[1]
-        size = max(1, round(waveforms.shape[-1] * ratio))
-        if self.rows.padding == "repeatpad":
-            size = max(size, self.features.model.samples or 0)
+        size = self._padded_size(max(1, round(waveforms.shape[-1] * ratio)))
         channels = "mean" if self.rows.channels == "split" else self.rows.decoded_channels
         if isinstance(channels, tuple) and max(channels) >= found:
             raise self._wrong_channels(found, max(channels) + 1)
@@ -271,7 +272,7 @@ class Frontend:
         valid_frames = np.empty(len(waveforms), np.int64)
         for index, (samples, length) in enumerate(zip(waveforms, np.asarray(lengths).tolist(), strict=True)):
             samples = choose_channels(samples.T, channels).T
-            if ratio != 1 or self.rows.padding != "zero":
+            if ratio != 1 or self.rows.padding != "zero" or samples.shape[1] < size:
                 real = resample(samples[:, :length], sample_rate, self.sample_rate)
                 samples, length = pad(real, size, self.rows.padding), real.shape[1]
             valid_frames[index] = self._row(samples, length, levels[index])[1]
@@ -280,6 +281,11 @@ class Frontend:
     def finish(self, levels: np.ndarray, valid_frames: np.ndarray) -> np.ndarray:
         """The second half: the model's input from a batch of rows, which may be overwritten."""
         return model_input(levels, valid_frames, self.extractor, self.normalization)
+
+    def _padded_size(self, samples: int) -> int:
+        """`finish` can only add silence, so a model that repeats short clips needs that done first."""
+        model = self.features.model
+        return samples if model.padding == "zero" else max(samples, model.samples or 0)
 
     def _row(self, samples: np.ndarray, length: int, out: np.ndarray | None = None) -> tuple[np.ndarray, int]:
         channels, size = samples.shape

@@ -23,7 +23,8 @@ def foa(tmp_path_factory):
 
 def expanded(source, out, method, copies=1, split="fold1/train", **options):
     fold = {"fold": 1} if split.startswith("fold") else {}
-    augkit.expand(source, out, method=method, copies=copies, **SMALL | fold | options)
+    bands = {"n_mels": None} if options.get("features") == "stft" else {}
+    augkit.expand(source, out, method=method, copies=copies, **SMALL | fold | bands | options)
     return augkit.open_dataset(out, split)
 
 
