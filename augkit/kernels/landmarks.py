@@ -131,7 +131,7 @@ def _signature(sketch: np.ndarray, place: float, times: int, below: np.ndarray) 
             level = sketch[band, at] + (sketch[band, at + one] - sketch[band, at]) * share
             rise, earlier = level - earlier, level
             if band:
-                signature |= np.int64(rise > below[time]) << (bit + time)
+                signature |= int(rise > below[time]) << (bit + time)
                 clear += abs(rise - below[time]) > F(0.1)
             below[time] = rise
         bit += times

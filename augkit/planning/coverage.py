@@ -25,7 +25,7 @@ def train_beside_validation(held_out: np.ndarray, classes: Ragged, fixed: np.nda
     if training[classes.values].all():
         return
     holders, before = Ragged.grouped(classes.owners, classes.values, width), held_out.copy()
-    for label in np.flatnonzero(training == 0):
+    for label in np.flatnonzero(training == 0).tolist():
         if not training[label] and (free := holders[label][~fixed[holders[label]]]).size:
             group = free[np.argmax([np.count_nonzero(training[classes[own]] == 0) for own in free])]
             held_out[group] = False

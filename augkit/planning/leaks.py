@@ -83,11 +83,11 @@ def copies_notice(rows: Rows, ids: Sequence[str] | np.ndarray) -> list[Notice]:
     """Tells of the copies that a split made here keeps together. Empty without any."""
     if not len(rows.copies):
         return []
-    first, second = rows.copies[0]
+    firsts = np.unique(rows.recordings[rows.copies], axis=0, return_index=True)[1]
+    pairs = some([f"{ids[first]} and {ids[second]}" for first, second in rows.copies[np.sort(firsts)]])
     files = len(np.unique(rows.recordings[rows.copies]))
     text = (
-        f"{counted(files, 'file')} hold copies of one another, such as {ids[first]} and {ids[second]}; "
-        "copies stay on one side of a split"
+        f"{counted(files, 'file')} hold copies of one another ({pairs}); copies stay on one side of a split"
     )
     keys = together(rows)
     largest, before = (np.unique(own, return_counts=True)[1].max() for own in (keys, rows.groups))
@@ -99,7 +99,7 @@ def copies_notice(rows: Rows, ids: Sequence[str] | np.ndarray) -> list[Notice]:
 
 def left_out_notice(left_out: np.ndarray, ids: Sequence[str] | np.ndarray) -> list[Notice]:
     """Names the rows of the mask `left_out`, which an update could put on neither side. Empty without any."""
-    names = [ids[row] for row in np.flatnonzero(left_out)]
+    names = [ids[row] for row in np.flatnonzero(left_out).tolist()]
     text = (
         f"left out {counted(len(names), 'row')} that would tie training rows to held-out ones, through a "
         f"group or a copy: {some(names, 20)}; --overwrite divides all the clips again"

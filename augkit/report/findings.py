@@ -21,7 +21,7 @@ _UNEVEN = 1.5
 
 #: Topics of the job's notices: those that a finding here says better, and a title and section for others.
 _RESTATED: tuple[Topic, ...] = ("leakage", "skipped", "silent", "absent")
-_TITLES: dict[Topic, tuple[str, str]] = {
+_TITLES: dict[str, tuple[str, str]] = {
     "padding": ("Padding can give the class away", "classes"),
     "under-target": ("Some classes stay under the target", "classes"),
     "overshoot": ("Some classes overshoot the target", "classes"),

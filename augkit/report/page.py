@@ -156,7 +156,7 @@ def _method(sample: Sample, spectra: Spectra) -> dict[str, Any]:
 def _summary(step: dict[str, Any]) -> str | None:
     """What a method does, or None for one that only the program that made the set knows."""
     method = known_method(step)
-    return method and (method.__doc__ or method.name).splitlines()[0]
+    return (method.__doc__ or method.name).splitlines()[0] if method else None
 
 
 def _audio(samples: np.ndarray | None, sample_rate: int) -> str | None:

@@ -10,6 +10,7 @@ from typing import Self
 import numpy as np
 
 from augkit.audio.header import read_header
+from augkit.audio.stream import Channels
 from augkit.audio.windows import cut_windows
 from augkit.augmentation.randomness import keys_of
 from augkit.copies.landmarks import landmarks_of
@@ -66,10 +67,10 @@ class StoredAudio:
         count, windows = len(self._places), list[tuple[int, float, float]]()
         with ThreadPoolExecutor(min(usable_cpus(), 16)) as pool:
             blocks = []
-            for file, (spans, landmarks) in enumerate(pool.map(self._file_landmarks, files)):
-                landmarks["holder"] += count + len(windows)
-                blocks.append(landmarks)
-                windows += [(file, *span) for span in spans]
+            for file, (own_spans, found) in enumerate(pool.map(self._file_landmarks, files)):
+                found["holder"] += count + len(windows)
+                blocks.append(found)
+                windows += [(file, *span) for span in own_spans]
             numbers, spans = np.array([window[0] for window in windows]), np.array(windows)[:, 1:]
             ours = self._recordings
             recordings = Recordings(
@@ -117,7 +118,7 @@ class StoredAudio:
     ) -> Iterator[tuple[tuple[float, float], Sketches]]:
         """The start, the end and the sketch of each window of a file, made as the set's rows were."""
         rate = self._features.sample_rate
-        channels = None if read_header(file).channels == self._channels else "mean"
+        channels: Channels = None if read_header(file).channels == self._channels else "mean"
         size = _NOISE_WINDOW_SECONDS * rate
         for window in cut_windows(
             file, sample_rate=rate, window_samples=size, channels=channels, start=start, end=end

@@ -43,7 +43,7 @@ def barred_files(
     found = [(file, paths[path]) for file, path in identical_files(files, paths)]
     if by_sound:
         pairs = StoredAudio(store, places[rows], table.take(rows), features).copies_in(files)
-        found += [(files[file], rows[[row]]) for file, row in pairs]
+        found += [(files[file], [int(rows[row])]) for file, row in pairs]
     return {
         split: frozenset(file for file, own in found if mask[own].any()) for split, mask in held_out.items()
     }

@@ -7,6 +7,7 @@ from playwright.sync_api import sync_playwright
 import augkit
 from augkit.store.manifest import read_manifest
 from tests.report.sounds import AWKWARD_NAMES
+from tests.sets import class_folders
 
 _OFFLINE = [
     "--disable-background-networking",
@@ -67,3 +68,17 @@ def test_200_classes_in_folds_stay_short_and_can_all_be_reached(browser, many_cl
         assert not last_fold.locator("tbody tr").last.is_visible()
         last_fold.locator("summary").click()
         assert last_fold.locator("tbody tr").last.is_visible()
+
+
+def test_the_clips_of_a_waveform_set_play(browser, tmp_path):
+    source = class_folders(tmp_path / "in", seconds=0.5, a=4, b=3)
+    augkit.balance(source, tmp_path / "set", target=4, folds=2, features="waveform", method="auto", workers=1)
+    page = opened(browser, augkit.write_report(tmp_path / "set"), 360)
+    seconds = page.locator("audio").first.evaluate(
+        """audio => new Promise((done, failed) => {
+            Object.assign(audio, {onloadedmetadata: () => done(audio.duration), onerror: failed})
+            audio.preload = "auto"
+            audio.load()
+        })"""
+    )
+    assert seconds == pytest.approx(0.5)

@@ -83,6 +83,7 @@ def rows(inputs):
         ).published()
     for count in _sizes(inputs):
         stored = StoredAudio.of_set(_set(inputs, count))
+        stored.copies()  # Loads the kernels, and brings the rows into the page cache.
         start = time.perf_counter()
         pairs = np.sort(stored.table["group"][stored.copies().pairs].astype(int), axis=1)
         seconds = time.perf_counter() - start
