@@ -1,4 +1,4 @@
-"""Train a small network through a DataLoader, with fresh augmentation in every epoch.
+"""Train a small network through a DataLoader, on balanced classes with fresh augmentation.
 
 Usage: python train_pytorch.py SET        (a set made with --val-fraction)
 """
@@ -12,7 +12,7 @@ import augkit
 
 
 def main(folder):
-    train = augkit.open_dataset(folder, "train", normalize="standard", augment="specaugment")
+    train = augkit.open_dataset(folder, "train", normalize="standard", augment="auto")
     val = augkit.open_dataset(folder, "val", normalize="standard")
     channels, mels, _ = train.shape
     torch.manual_seed(0)
@@ -25,10 +25,9 @@ def main(folder):
         nn.Linear(32, len(train.classes)),
     )
     optimizer = torch.optim.Adam(model.parameters(), 3e-3)
-    loss = nn.CrossEntropyLoss(torch.from_numpy(train.class_weights()))
-    loader = torch.utils.data.DataLoader(train, batch_size=32, shuffle=True, num_workers=2)
-    for epoch in range(6):
-        train.set_epoch(epoch)
+    loss = nn.CrossEntropyLoss()
+    loader = torch.utils.data.DataLoader(train, batch_size=32, sampler=train.sampler(), num_workers=2)
+    for _ in range(6):
         for features, labels in loader:
             optimizer.zero_grad()
             loss(model(features), labels).backward()

@@ -1,6 +1,7 @@
 """From row numbers to a batch: crop, augment through `render`, and finish for the model."""
 
 import math
+from functools import cache
 from typing import Any, cast
 
 import numpy as np
@@ -20,6 +21,9 @@ from augkit.ragged import Ragged
 
 #: A batch goes through its steps in parts of this many values, which stay in the processor's cache.
 _PART_VALUES = 2**20
+#: Once glibc has freed a block this large, it keeps smaller ones for reuse. Until then each batch's arrays
+#: come fresh from the system, which takes as long as augmenting them.
+_LARGE_BLOCK_BYTES = 31 * 2**20
 
 
 class Pipeline:
@@ -45,6 +49,7 @@ class Pipeline:
         if not len(rows):  # Only an example can tell the shape.
             zero = np.zeros(1, np.int64)
             return self.make(zero, zero.view(np.uint64), None if first is None else zero, steps).take(rows)
+        _keep_freed_memory()
         size = steps or (self._crops.size if self._crops else self.stored.shape[-1])
         most, augmented = (
             max(1, _PART_VALUES // (math.prod(self.stored.shape[:-1]) * size)),
@@ -138,3 +143,8 @@ class Pipeline:
         if not (stored.waveform and (output.is_audio or cast(Policy, self.policy).on_waveform)):
             return source._replace(features=features)
         return source._replace(sound=sound, front_end=None if output.is_audio else front_end)
+
+
+@cache
+def _keep_freed_memory() -> None:
+    np.empty(_LARGE_BLOCK_BYTES, np.uint8)
