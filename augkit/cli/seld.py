@@ -12,6 +12,7 @@ from augkit.cli.progress import ProgressBars
 from augkit.errors import UsageError, import_extra
 from augkit.options import options_of
 from augkit.seld.settings import MAX_DRIFT_DEGREES, MISSING_RULES, CrnnSettings, RecipeSettings
+from augkit.text_table import text_table
 
 log = logging.getLogger("augkit")
 
@@ -138,10 +139,12 @@ def run(source: Path, out: Path, as_json: bool, **options: Any) -> None:
         }
         click.echo(json.dumps(plain))
         return
-    click.echo(" " * 10 + "".join(f"{heading:>14}" for heading in _HEADINGS))
-    for part, both in results.items():
-        for stage, scores in both.items():
-            click.echo(f"{part:<6}{stage:<4}" + "".join(f"{value:14.4f}" for value in scores))
+    rows = [
+        [f"{part:<6}{stage}", *(f"{value:.4f}" for value in scores)]
+        for part, both in results.items()
+        for stage, scores in both.items()
+    ]
+    click.echo("\n".join(text_table([["", *_HEADINGS], *rows])))
 
 
 def _take(options: dict[str, Any], group: type) -> dict[str, Any]:

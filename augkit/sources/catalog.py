@@ -43,6 +43,8 @@ class Catalog:
     label_kind: str = "class"
     #: "foa" or "mic" where the layout fixes the meaning of the four channels.
     spatial: str | None = None
+    #: Whether each event has one direction, as in DCASE 2019. In later sets sources may move.
+    static_sources: bool = False
     #: The window in seconds, where the layout has a customary one.
     duration: float | None = None
     #: Files that the labels name but that do not exist, as (path, reason with the table's line).

@@ -29,7 +29,7 @@ _SPLIT_2019 = re.compile(r"split([1-4])_")
 _FOLD_2020 = re.compile(r"fold(\d)_room\d+_mix\d+_ov\d")
 _SPLIT_FOLDER = re.compile(r"/dev-(train|val|test)")
 _ROLES = ("test", "val", "train", "train")
-_DURATION_2019 = 60.0
+_LAYOUT_2019, _DURATION_2019 = "DCASE 2019 SELD", 60.0
 
 
 def find_seld_set(source: Path) -> Path | None:
@@ -92,8 +92,10 @@ def read_seld_set(top: Path, source: Path, settings: SourceSettings, *, labelled
         for clip in catalog.clips
         for found in [by_path[clip.path]]
     ]
-    duration = _DURATION_2019 if layout.startswith("DCASE 2019") else None
-    return replace(catalog, classes=classes, clips=clips, label_kind="directions", duration=duration)
+    catalog = replace(catalog, classes=classes, clips=clips, label_kind="directions")
+    return (
+        replace(catalog, static_sources=True, duration=_DURATION_2019) if layout == _LAYOUT_2019 else catalog
+    )
 
 
 def _format(top: Path, source: Path, settings: SourceSettings) -> str:
@@ -130,7 +132,7 @@ def _read_events(tables: list[Table]) -> tuple[str, tuple[str, ...], list[np.nda
     events = [seld_events(table, classes) for table in tables]
     count = 1 + max(int(found["label"].max(initial=0)) for found in events)
     if names and count <= len(classes):
-        return "DCASE 2019 SELD", classes, events
+        return _LAYOUT_2019, classes, events
     if count <= len(STARSS_CLASSES) and any(re.search(r"dev-\w+-(sony|tau)", table.file) for table in tables):
         return "STARSS", STARSS_CLASSES, events
     # The sets of 2020 and 2021 share the format, but number other classes.

@@ -70,7 +70,7 @@ def run_system(
 
 def _folds(source: Path, catalog: Catalog, recipe: RecipeSettings) -> list[str]:
     """The folds to run, having checked that the system suits the set."""
-    if not catalog.layout.startswith("DCASE 2019"):
+    if not catalog.static_sources:
         moving = ", whose sources may move, so that neither PKR nor the 2019 scores apply"
         raise UsageError(
             f"{source} holds {catalog.layout}{moving * (catalog.label_kind == 'directions')}; "
