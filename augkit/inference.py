@@ -11,7 +11,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
-from augkit.audio.channels import choose_channels
+from augkit.audio.channels import Channels, choose_channels
 from augkit.audio.resample import resample
 from augkit.audio.windows import pad
 from augkit.errors import DataError, UsageError, counted, some, unknown_name
@@ -264,7 +264,7 @@ class Frontend:
         """
         ratio, found = self.sample_rate / sample_rate, waveforms.shape[1]
         size = self._padded_size(max(1, round(waveforms.shape[-1] * ratio)))
-        channels = "mean" if self.rows.channels == "split" else self.rows.decoded_channels
+        channels: Channels = "mean" if self.rows.channels == "split" else self.rows.decoded_channels
         if isinstance(channels, tuple) and max(channels) >= found:
             raise self._wrong_channels(found, max(channels) + 1)
         kept = found if channels is None else 1 if channels == "mean" else len(channels)

@@ -56,9 +56,9 @@ class RowSettings(Options):
     def for_features(cls, features: FeatureSettings, **given: Any) -> Self:
         """The settings with a preset's defaults, checked against the features."""
         model, spell = features.model, features.spell
-        rows = cls(
-            **({"channels": model.channels, "padding": model.padding} if features.preset else {}) | given
-        )
+        if features.preset:
+            given = {"channels": model.channels, "padding": model.padding, **given}
+        rows = cls(**given)
         if rows.dtype == "int16" and features.features != "waveform":
             raise UsageError(
                 f"{spell('dtype')} int16 is for {spell('features')} waveform; use float16 to halve the "

@@ -45,7 +45,7 @@ class FeatureSettings(Options):
     def __init__(self, **given: Any) -> None:
         require_known("setting", given, names_of(FeatureSettings))
         # The kind of features decides what the other options may be, so it is checked first.
-        kind = {name: given.pop(name) for name in ("preset", "features") if name in given}
+        kind: dict[str, Any] = {name: given.pop(name) for name in ("preset", "features") if name in given}
         self.__dict__.update(kind)
         self.__post_init__()
         fixed = self.model.options

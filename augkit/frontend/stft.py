@@ -1,6 +1,7 @@
 """The short-time Fourier transform: by the fused kernel where it covers the size, and by scipy elsewhere."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -39,7 +40,7 @@ class Stft:
         margin = (n_fft - win_length) // 2 * centred
         self._first_sample = -(n_fft // 2) * centred
         self._reach = -self._first_sample - margin
-        precision = np.float64 if analysis.double else np.float32
+        precision: Any = np.float64 if analysis.double else np.float32
         self._window = np.zeros(n_fft, precision)
         self._window[margin : margin + win_length] = _WINDOWS[analysis.window](win_length) * 10 ** (
             analysis.gain_db / 20
