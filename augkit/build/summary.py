@@ -10,6 +10,8 @@ from augkit.errors import counted, size_text, some
 from augkit.planning.rows import role_of, sibling
 from augkit.store.manifest import AutoEntry, Manifest, SplitCounts
 
+_TITLES = {"new_classes": "New classes", "relabelled": "Relabelled or regrouped"}
+
 
 @dataclass(frozen=True, repr=False)
 class Summary:
@@ -90,7 +92,7 @@ class Summary:
             )
         for change, names in self.changes.items():
             noun = "class" if change == "new_classes" else "file"
-            title = change.replace("_", " ").capitalize()
+            title = _TITLES.get(change, change.capitalize())
             lines += [f"{title}: {counted(len(names), noun)} ({some(names, 3)})."] * bool(names)
         rows = f"rows of {self.duration:.6g} s, {' x '.join(map(str, self.shape))} {self.dtype}"
         if not self.shape:

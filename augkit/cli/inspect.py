@@ -46,11 +46,11 @@ def inspect(out: str, row: str | None, as_json: bool) -> None:
         return
     click.echo(f"{summary}\n")
     click.echo(f"Made by: {shlex.join(manifest['command'])}\nSource: {manifest['source']['layout']}")
-    for group in ("growth", "splits", "features", "rows"):
-        chosen = [
-            f"{name}={value}" for name, value in manifest["settings"][group].items() if value is not None
-        ]
-        click.echo(f"{group.capitalize()}: {', '.join(chosen) or 'none'}")
+    stored = manifest["settings"]
+    groups = stored["growth"], stored["splits"], stored["features"], stored["rows"]
+    for title, values in zip(("New rows", "Splits", "Features", "Rows"), groups, strict=True):
+        chosen = [f"{name}={value}" for name, value in values.items() if value is not None]
+        click.echo(f"{title}: {', '.join(chosen) or 'none'}")
     for notice in manifest["notices"]:
         click.echo(f"Notice: {notice}")
 

@@ -104,7 +104,7 @@ class Record(NamedTuple):
         return [
             f"{name} was {_shown(then.get(name))} and is now {_shown(now.get(name))}"
             for name in then | now
-            if then.get(name) != now.get(name)
+            if then.get(name) != now.get(name) and (name in then or now[name] is not False)
         ]
 
     def write(self, folder: Path) -> None:

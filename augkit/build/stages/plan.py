@@ -47,6 +47,10 @@ def make_plan(
     if real.store and holds_out(real.given, splitting) and not splitting.ignore_copies:
         rows, unchecked = _with_copies(request, source, real, rows, executor)
     before = history.of(real.table)
+    if not real.store and (
+        changed := set(source.changes.changed)
+    ):  # Only decoding tells which clips these are.
+        before[[path in changed for path in real.table["path"]]] = -1
     earlier = history.earlier(before, real.table, request.base["made_splits"]) if request.base else None
     division = make_splits(rows, real.given, splitting, earlier)
     if request.base and (lost := set(request.base["made_splits"]) - division.splits.keys()):
@@ -67,30 +71,21 @@ def make_plan(
         earlier = earlier._replace(new_rows=KeptShard.by_split(old))
     plan = plan_rows(rows, division, request.new_rows, policies.of_split, splitting.seed, earlier)
 
-    made = plan.made | (
-        set(source.manifest["made_splits"]) & plan.splits.keys() if source.manifest else set()
-    )
-    ids = real.table["id"]
-    leaks = find_leaks(rows, ids, plan.splits, made) if real.store else []
+    inherited = source.manifest["made_splits"] if source.manifest else ()
+    made, ids = plan.made | (plan.splits.keys() & inherited), real.table["id"]
+    notices = [*plan.notices, *left_out_notice(plan.left_out, ids), *policies.notices]
     return JobPlan(
-        rows,
-        plan,
-        splitting.seed,
-        policies,
-        made,
-        leaks,
-        unchecked,
-        [
-            *plan.notices,
-            *(copies_notice(rows, ids) if plan.made else ()),
-            *left_out_notice(plan.left_out, ids),
-            *policies.notices,
-        ],
-        kept_shards(old, history.job, source.record, source.changes, real, plan, policies.of_split),
-        history.after(before, real.table, division, keep_absent=bool(request.base))
-        if real.store
-        else history,
-        history.moved_into_training(before, real.table, plan.splits),
+        rows=rows,
+        plan=plan,
+        seed=splitting.seed,
+        policies=policies,
+        made=made,
+        leaks=find_leaks(rows, ids, plan.splits, made) if real.store else [],
+        unchecked=unchecked,
+        notices=[*notices, *copies_notice(rows, ids)] if plan.made else notices,
+        kept=kept_shards(old, history.job, source.record, source.changes, real, plan, policies.of_split),
+        history=history.after(before, real.table, division, bool(request.base)) if real.store else history,
+        moved=history.moved_into_training(before, real.table, plan.splits),
     )
 
 
@@ -125,4 +120,6 @@ def _splitting(request: Request, source: Source) -> SplitSettings:
             f"and they are kept; drop {asked.spell(repeated[0])} to change only the new rows, or start from "
             f"{source.recipe.root}"
         )
-    return SplitSettings(**asked.values() | dict.fromkeys(repeated))
+    values = asked.values()
+    values.update(dict.fromkeys(repeated))
+    return SplitSettings(**values)
