@@ -22,7 +22,7 @@ from augkit.frontend.rows import RowSettings
 from augkit.frontend.settings import FeatureKeywords, FeatureSettings
 from augkit.frontend.windows import Audio, overlapping_step, windows_of
 from augkit.options import given_for
-from augkit.planning.rows import sibling
+from augkit.planning.rows import fold_of
 
 _FORMAT, _FORMAT_VERSION = "augkit front end", 1
 
@@ -121,7 +121,7 @@ class Frontend:
         from augkit.store.manifest import read_manifest  # h5py is slow to import.
 
         manifest = read_manifest(path)
-        folds = list(dict.fromkeys(name.rpartition("/")[0] for name in manifest["splits"] if "/" in name))
+        folds = sorted({fold_of(name, manifest["splits"]) for name in manifest["splits"]} - {""})
         if fold is None and folds and isinstance(normalize, str):
             raise UsageError(
                 f"{path} has folds, and each has its own statistics; pass fold= with one of: {some(folds)}"
@@ -323,9 +323,10 @@ def _normalization(
         return Normalization(*(np.array(part, np.float32) for part in normalize))
     if normalize is None:
         return None
-    if sibling(split, "train") not in manifest["statistics"]:
+    training = f"{fold_of(split, manifest['splits'])}/train".lstrip("/")
+    if training not in manifest["statistics"]:
         raise UsageError(
             f"split {split!r} has no training rows beside it to take statistics from; "
             "pass normalize=train.normalization from the data set that the model trained on"
         )
-    return Normalization.named(normalize, manifest["statistics"][sibling(split, "train")], kinds)
+    return Normalization.named(normalize, manifest["statistics"][training], kinds)

@@ -97,6 +97,14 @@ def test_each_fold_has_its_own_statistics(source, tmp_path):
         Frontend.from_dataset(tmp_path, normalize="standard")
 
 
+def test_a_held_out_split_in_a_folder_of_its_own_is_not_a_fold(source, tmp_path):
+    augkit.extract(source, tmp_path, duration=0.5, workers=1)
+    manifest = augkit.open_dataset(tmp_path).manifest
+    manifest["splits"]["eval/test"] = manifest["splits"].pop("test")
+    shift, _ = Frontend.from_manifest(manifest, "standard", "eval/test").normalization
+    assert shift == pytest.approx(manifest["statistics"]["train"]["level"]["mean"])
+
+
 def test_a_set_of_format_1_has_a_front_end():
     dataset = augkit.open_dataset(FORMAT_1 / "class", "fold1/test", normalize="standard")
     frontend = Frontend.from_dataset(FORMAT_1 / "class", normalize="standard", fold="fold1")
