@@ -5,7 +5,6 @@ That covers the usual rates. Its filter is soxr's at high quality, so either giv
 
 import threading
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
 from itertools import count
 
 import numpy as np
@@ -23,11 +22,10 @@ _MARGINS_IN_BLOCK = 10
 #: Longer blocks fall out of the cache.
 _MAX_BLOCK = 25_000
 
-_plan = lru_cache(maxsize=256)(plan_fft)
 _threads = threading.local()
 
 
-def is_smooth(number: int) -> bool:
+def _is_smooth(number: int) -> bool:
     """Whether the FFT takes this length."""
     return pow(2 * 3 * 5 * 7, number.bit_length(), number) == 0
 
@@ -35,8 +33,8 @@ def is_smooth(number: int) -> bool:
 def fft_resampler(down: int, up: int) -> "FftResampler | None":
     """A resampler that makes `up` samples of every `down`, or None if it cannot take that ratio."""
     margin = -(-_REACH // min(down, up))
-    units = next(filter(is_smooth, count(_MARGINS_IN_BLOCK * margin)))
-    fits = is_smooth(down * up) and units * max(down, up) <= _MAX_BLOCK
+    units = next(filter(_is_smooth, count(_MARGINS_IN_BLOCK * margin)))
+    fits = _is_smooth(down * up) and units * max(down, up) <= _MAX_BLOCK
     return FftResampler(down, up, units, margin) if fits else None
 
 
@@ -45,7 +43,7 @@ class FftResampler:
 
     def __init__(self, down: int, up: int, units: int, margin: int) -> None:
         size_in, size_out, lower = units * down, units * up, units * min(down, up)
-        forward, back = _plan(size_in), _plan(size_out)
+        forward, back = plan_fft(size_in), plan_fft(size_out)
         assert forward and back
         self._down, self._up, self._margin_in = down, up, margin * down
         self._hop_in, self._hop_out = (units - 2 * margin) * down, (units - 2 * margin) * up
@@ -77,6 +75,9 @@ class FftResampler:
         total = max(1, (2 * (frames_in + len(held)) * self._up + self._down) // (2 * self._down))
         yield self._run(held, start, -((frames_out - total) // batch_out))[: total - frames_out]
 
+    def whole(self, frames: np.ndarray) -> np.ndarray:
+        return next(self.stream([frames]))
+
     def _run(self, frames: np.ndarray, start: int, batches: int) -> np.ndarray:
         # Kept between calls, because the system takes as long to clear new memory as the FFT to fill it.
         if len(getattr(_threads, "work", ())) < self._work_size:
@@ -89,7 +90,6 @@ class FftResampler:
         return out.T
 
 
-@lru_cache(maxsize=256)
 def _response(size: int) -> np.ndarray:
     """The filter's gain in each bin of an FFT at the lower rate."""
     taps = np.zeros(size)

@@ -1,10 +1,9 @@
 """Changes the sample rate: by FFT for the usual ratios, and with soxr at its high quality for the rest."""
 
 import math
-from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Protocol
 
 import numpy as np
@@ -13,8 +12,6 @@ import numpy as np
 PCM_STEP = 2.0**-15
 #: More than soxr's filter reaches to either side, in samples at the lower rate.
 _SOXR_REACH = 512
-#: The terms of the ratios that `nearest_fast_ratio` offers. Larger ones would add few ratios, and slow ones.
-_LARGEST_TERM = 730
 
 
 class Resampler(Protocol):
@@ -31,6 +28,9 @@ class Resampler(Protocol):
         The length is rounded to the nearest sample, but at least one is left.
         """
 
+    def whole(self, frames: np.ndarray) -> np.ndarray:
+        """The same for a single block."""
+
 
 def as_float(samples: np.ndarray) -> np.ndarray:
     """float32 with full scale at 1, from int16 PCM or floats. It may be `samples` itself."""
@@ -44,37 +44,17 @@ def resample(samples: np.ndarray, from_rate: float, to_rate: float) -> np.ndarra
     if from_rate == to_rate or not samples.size:
         return as_float(samples)
     frames = np.atleast_2d(samples if samples.dtype == np.int16 else as_float(samples)).T
-    blocks = list(resampler(from_rate, to_rate).stream([frames]))
-    result = (np.concatenate(blocks) if len(blocks) > 1 else blocks[0]).T
+    result = resampler(from_rate, to_rate).whole(frames).T
     return np.ascontiguousarray(result if samples.ndim > 1 else result[0])
 
 
-@lru_cache(maxsize=512)
+@lru_cache(maxsize=64)
 def resampler(from_rate: float, to_rate: float) -> Resampler:
     """The quickest resampler that takes these rates."""
     from augkit.audio.fft_resampler import fft_resampler  # numba is slow to import.
 
     ratio = Fraction(from_rate) / Fraction(to_rate)
     return fft_resampler(ratio.numerator, ratio.denominator) or _Soxr(ratio)
-
-
-def nearest_fast_ratio(ratio: float) -> Fraction:
-    """A ratio that `resample(samples, numerator, denominator)` takes by FFT.
-
-    From 0.8 to 1.25 it is within 4 cents of `ratio`, and from 0.25 to 4 within 7.
-    """
-    values, ratios = _fast_ratios()
-    above = min(max(bisect_left(values, ratio), 1), len(values) - 1)
-    return ratios[above - (ratio * ratio < values[above - 1] * values[above])]
-
-
-@cache
-def _fast_ratios() -> tuple[list[float], list[Fraction]]:
-    from augkit.audio.fft_resampler import is_smooth
-
-    terms = list(filter(is_smooth, range(1, _LARGEST_TERM)))
-    pairs = sorted((p / q, p, q) for p in terms for q in terms if math.gcd(p, q) == 1)
-    return [value for value, _, _ in pairs], [Fraction(p, q) for _, p, q in pairs]
 
 
 class _Soxr:
@@ -94,3 +74,11 @@ class _Soxr:
         if stream:
             missing = max(0, math.ceil(self._ratio) - frames_in)
             yield stream.resample_chunk(np.zeros((missing, block.shape[1]), np.float32), last=True)
+
+    def whole(self, frames: np.ndarray) -> np.ndarray:
+        import soxr
+
+        if len(frames) < self._ratio:
+            return np.concatenate(list(self.stream([frames])))
+        # Unlike a stream, this call releases the GIL while it designs its filter.
+        return soxr.resample(np.ascontiguousarray(as_float(frames)), self._ratio, 1, "HQ")

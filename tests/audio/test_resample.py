@@ -1,13 +1,11 @@
 """The FFT resampler beside soxr's high quality, and both beside sines that are worked out exactly."""
 
-from fractions import Fraction
-
 import numpy as np
 import pytest
 import soxr
 
 from augkit.audio.fft_resampler import FftResampler
-from augkit.audio.resample import nearest_fast_ratio, resample, resampler
+from augkit.audio.resample import resample, resampler
 
 USUAL = [(rate, 16000) for rate in (8000, 11025, 22050, 24000, 32000, 44100, 48000, 96000, 192000, 384000)]
 USUAL += [(48000, 44100), (44100, 48000), (44100, 32000), (48000, 32000), (16000, 44100), (729, 700)]
@@ -72,11 +70,3 @@ def test_other_ratios_go_to_soxr():
             resample(x, from_rate, 16000), soxr.resample(x, from_rate, 16000), atol=1e-5
         )
     assert len(resample(x[:1], 44056, 8000)) == 1
-
-
-def test_the_nearest_fast_ratio_is_near_and_fast():
-    for wanted in np.geomspace(0.25, 4, 2001):
-        assert abs(1200 * np.log2(nearest_fast_ratio(wanted) / wanted)) < (4 if 0.8 <= wanted <= 1.25 else 7)
-    for ratio in map(nearest_fast_ratio, np.geomspace(0.25, 4, 41)):
-        assert isinstance(resampler(ratio.numerator, ratio.denominator), FftResampler)
-    assert [nearest_fast_ratio(ratio) for ratio in (0.9, 1, 2)] == [Fraction(9, 10), 1, 2]
