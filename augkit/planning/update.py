@@ -46,7 +46,8 @@ def bridging_rows(rows: Rows, pool: np.ndarray, parts: np.ndarray) -> np.ndarray
     if lost > max(_MOST_LOST_ROWS, _MOST_LOST_SHARE * old):
         raise UsageError(
             f"--update keeps every clip in its split, but {lost:,} of the set's {old:,} rows now share a "
-            "group or a recording with another split; pass --overwrite to divide the clips again"
+            "group or a recording with another split; pass --overwrite to divide the clips again, or "
+            "--group-column none to keep a split that was made without groups"
         )
     return left_out
 

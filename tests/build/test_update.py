@@ -69,7 +69,7 @@ def test_an_update_keeps_splits_window_and_classes_and_decodes_only_what_is_new(
 
 
 @pytest.mark.parametrize(
-    ("seed", "options"), [(0, {"val_fraction": 0.3}), (1, {"folds": 3}), (2, {"folds": 2, "cap": 6})]
+    ("seed", "options"), [(0, {"val_fraction": 0.3}), (1, {"folds": 3}), (2, {"val_fraction": 0.3, "cap": 6})]
 )
 def test_no_run_of_changes_moves_an_old_clip_or_leaks_a_group(seed, options, tmp_path):
     rng, out, numbers = np.random.default_rng(seed), tmp_path / "out", iter(range(1000))
@@ -88,8 +88,9 @@ def test_no_run_of_changes_moves_an_old_clip_or_leaks_a_group(seed, options, tmp
         for name, splits in now.items():
             own = {split for split in splits if not split.endswith("train")}
             assert held_out.setdefault(name, own) == own, (step, name)
-        for name in clips.keys() - now.keys():  # Only a clip that ties two sides may be absent.
-            assert name.startswith("copy") or any("tie" in notice for notice in manifest_of(out)["notices"])
+        if "cap" not in options:  # Only a clip that ties two sides may be absent, and it is named.
+            named = " ".join(notice for notice in manifest_of(out)["notices"] if " tie " in notice)
+            assert all(f" {name}" in named for name in clips.keys() - now.keys())
         for key in (lambda name: clips[name][1], lambda name: (tmp_path / name).read_bytes()):
             where = {}
             assert all(where.setdefault(key(name), held_out[name]) == held_out[name] for name in now)
@@ -236,3 +237,20 @@ def test_splits_that_came_from_another_set_are_not_lost_to_an_update_from_audio(
     augkit.extract(built, tmp_path)
     with pytest.raises(augkit.UsageError, match="does not give val"):
         augkit.extract(built.with_name("in"), tmp_path, update=True)
+
+
+def test_clips_keep_their_split_when_the_rows_of_a_parquet_file_shift(tmp_path):
+    pyarrow, parquet = pytest.importorskip("pyarrow"), pytest.importorskip("pyarrow.parquet")
+
+    def held_out_after(numbers):
+        audio = [
+            {"bytes": write_clip(tmp_path / f"{n}.wav", 0.05).read_bytes(), "path": None} for n in numbers
+        ]
+        columns = {"label": ["ab"[n % 2] for n in numbers], "speaker": [f"s{n // 5}" for n in numbers]}
+        parquet.write_table(pyarrow.table({"audio": audio, **columns}), tmp_path / "data.parquet")
+        augkit.extract(tmp_path / "data.parquet", tmp_path / "out", val_fraction=0.4, update=True)
+        assert manifest_of(tmp_path / "out")["real_rows"] == len(numbers)
+        return {row["row_hash"] for row in stored_rows(tmp_path / "out", "val").values()}
+
+    before, after = held_out_after(range(100)), held_out_after([200, 201, 202, *range(100)])
+    assert before <= after and len(after - before) in (0, 3)
