@@ -3,7 +3,7 @@
 import argparse
 
 from .runs import add_run_options, run_missing
-from .tables import read_scores, room_against_best_rival, table
+from .tables import read_scores, table
 from .variants import EXPERIMENTS, VARIANTS
 
 
@@ -22,8 +22,6 @@ def main() -> None:
     print("F1 in points, macro unless named: gains over plain copies, with 95% intervals.")
     for name, variants in chosen.items():
         print(f"\n## {name}\n\n{table(scores, variants)}")
-        if name == "ranking":
-            print(f"\n{room_against_best_rival(scores)}")
 
 
 if __name__ == "__main__":

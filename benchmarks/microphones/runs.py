@@ -14,7 +14,8 @@ from augkit.evaluation.scores import f1_scores
 from augkit.evaluation.training import Arrays, train
 from augkit.evaluation.training_settings import TrainingSettings
 
-from .scenes import CLASSES, SECONDS, build_scene, read_clips
+from ..accuracy.scores import FOLDER
+from .scenes import CLASSES, SECONDS, build_scene, held_out_fold, read_clips
 from .tables import AVERAGES, COLUMNS, read_scores
 from .variants import CONTROL, VARIANTS, training_set
 
@@ -23,8 +24,10 @@ _clips = cache(read_clips)
 
 def add_run_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("data", type=Path, help="holds esc10, fsdd, rooms and microphones")
-    parser.add_argument("--scores", type=Path, default="microphones.csv", help="its runs are not repeated")
-    parser.add_argument("--runs", type=int, default=30, help="paired runs on each data set")
+    parser.add_argument(
+        "--scores", type=Path, default=FOLDER / "microphones.csv", help="its runs are not repeated"
+    )
+    parser.add_argument("--runs", type=int, default=6, help="paired runs on each data set")
     parser.add_argument("--sounds", nargs="+", choices=SECONDS, default=list(SECONDS))
     parser.add_argument("--half", choices=("report", "tuning"), default="report")
     parser.add_argument("--model", choices=("baseline", "paper"), default="baseline")
@@ -41,9 +44,8 @@ def run_missing(options: argparse.Namespace, variants: list[str]) -> None:
         jobs = []
         for run in range(options.runs):
             for sounds in options.sounds:
-                names = [
-                    name for name in dict.fromkeys([CONTROL, *variants]) if (sounds, run) not in done[name]
-                ]
+                key = sounds, run, held_out_fold(sounds, options.half, run)
+                names = [name for name in dict.fromkeys([CONTROL, *variants]) if key not in done[name]]
                 if names:
                     jobs.append(pool.submit(_paired_run, options, sounds, run, names))
         try:

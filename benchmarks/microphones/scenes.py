@@ -104,11 +104,15 @@ def features_of(samples: np.ndarray) -> np.ndarray:
     return augkit.log_mel(samples[:, None], sample_rate=SAMPLE_RATE)
 
 
+def held_out_fold(sounds: str, half: str, run: int) -> int:
+    folds = HALVES[half].esc10_test_folds if sounds == "esc10" else (1, 2, 3, 4, 5)
+    return folds[run // 2 % len(folds)]
+
+
 def build_scene(data: Path, clips: Clips, sounds: str, half: str, run: int) -> Scene:
     """Runs take turns over folds and training rooms, and draw the positions and the rare classes."""
     rng = np.random.default_rng([run, list(HALVES).index(half), list(SECONDS).index(sounds)])
-    test_folds = HALVES[half].esc10_test_folds if sounds == "esc10" else (1, 2, 3, 4, 5)
-    held_out = clips.folds == test_folds[run // 2 % len(test_folds)]
+    held_out = clips.folds == held_out_fold(sounds, half, run)
 
     kept = []
     for label, share in enumerate(rng.permutation(np.geomspace(1, RAREST_SHARE, CLASSES))):

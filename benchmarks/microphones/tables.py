@@ -6,17 +6,16 @@ from pathlib import Path
 
 import numpy as np
 
-from augkit.evaluation.scores import Interval, paired_interval
-
-from .scenes import CONDITIONS, SECONDS, UNSEEN
-from .variants import CONTROL, RIVALS
+from ..accuracy.intervals import Gain, mean_gain
+from .scenes import CONDITIONS, SECONDS, UNSEEN, held_out_fold
+from .variants import CONTROL
 
 AVERAGES = ("macro", "micro", "weighted")
 MEASURES = [f"{average} {condition}" for average in AVERAGES for condition in CONDITIONS]
 COLUMNS = ["half", "model", "steps", "sounds", "run", "variant", *MEASURES]
 
-#: variant -> (sounds, run) -> measure -> F1 in points
-Scores = dict[str, dict[tuple[str, int], dict[str, float]]]
+#: variant -> (sounds, run, held-out fold) -> measure -> F1 in points
+Scores = dict[str, dict[tuple[str, int, int], dict[str, float]]]
 
 
 def read_scores(path: Path, half: str, model: str, steps: int) -> Scores:
@@ -26,29 +25,19 @@ def read_scores(path: Path, half: str, model: str, steps: int) -> Scores:
             points = {measure: float(row[measure]) for measure in MEASURES}
             for average in AVERAGES:
                 points[f"{average} unseen"] = np.mean([points[f"{average} {name}"] for name in UNSEEN])
-            scores[row["variant"]][row["sounds"], int(row["run"])] = points
+            sounds, run = row["sounds"], int(row["run"])
+            scores[row["variant"]][sounds, run, held_out_fold(sounds, half, run)] = points
     return scores
 
 
-def paired(scores: Scores, variants: list[str], measure: str, sounds: str | None = None) -> np.ndarray:
-    """(variants, runs) over the runs that all of them have, on one data set or on both."""
-    shared = set.intersection(*(set(scores[variant]) for variant in variants))
-    runs = sorted(run for run in shared if sounds in (None, run[0]))
-    return np.array([[scores[variant][run][measure] for run in runs] for variant in variants])
-
-
-def gain(
-    scores: Scores,
-    variant: str,
-    measure: str = "macro unseen",
-    sounds: str | None = None,
-    over: str = CONTROL,
-) -> Interval:
-    return paired_interval(*paired(scores, [variant, over], measure, sounds))
-
-
-def spell(interval: Interval) -> str:
-    return f"{interval.mean:+.1f} ± {interval.high - interval.mean:.1f}"
+def gain(scores: Scores, variant: str, measure: str, sounds: str | None, over: str) -> Gain:
+    """Over the runs that both variants have, on one data set or on both."""
+    own, other = scores[variant], scores[over]
+    return mean_gain(
+        (run[0], run[2], own[run][measure] - other[run][measure])
+        for run in own.keys() & other.keys()
+        if sounds in (None, run[0])
+    )
 
 
 def table(scores: Scores, variants: list[str], over: str = CONTROL) -> str:
@@ -58,25 +47,15 @@ def table(scores: Scores, variants: list[str], over: str = CONTROL) -> str:
         columns |= {f"{sounds} {name}": (f"macro {name}", sounds) for name in ("unseen", "known")}
     columns |= {name.title(): (f"macro {name}", None) for name in UNSEEN}
     columns |= {f"Unseen, {average}": (f"{average} unseen", None) for average in AVERAGES[1:]}
-    columns = {title: column for title, column in columns.items() if paired(scores, [over], *column).size}
+    control = {
+        title: [points[measure] for run, points in scores[over].items() if sounds in (None, run[0])]
+        for title, (measure, sounds) in columns.items()
+    }
+    columns = {title: column for title, column in columns.items() if control[title]}
 
-    levels = [f"{paired(scores, [over], *column).mean():.1f}" for column in columns.values()]
+    levels = [f"{np.mean(control[title]):.1f}" for title in columns]
     rows = [["Variant", "Runs", *columns], ["---"] * (len(columns) + 2), [over, len(scores[over]), *levels]]
     for variant in variants:
-        gains = [spell(gain(scores, variant, *column, over)) for column in columns.values()]
+        gains = [gain(scores, variant, *column, over) for column in columns.values()]
         rows.append([variant, len(scores[variant].keys() & scores[over].keys()), *gains])
     return "\n".join(f"| {' | '.join(map(str, row))} |" for row in rows)
-
-
-def room_against_best_rival(scores: Scores) -> str:
-    """How many times the best rival's gain `room` wins, with a bootstrap interval over the runs."""
-    control, *others = paired(scores, [CONTROL, "room", *RIVALS], "macro unseen")
-    gains = np.array(others) - control
-    means = gains.mean(axis=1)
-    best = RIVALS[means[1:].argmax()]
-    resampled = gains[:, np.random.default_rng(0).integers(len(control), size=(10_000, len(control)))].mean(2)
-    low, high = np.percentile(resampled[0] / resampled[1:].max(axis=0), [2.5, 97.5])
-    return (
-        f"room gains {means[0] / means[1:].max():.2f} times ({low:.2f} to {high:.2f}) as much as the best "
-        f"rival, {best}, and leads it by {spell(gain(scores, 'room', over=best))}."
-    )

@@ -41,7 +41,9 @@ SWEEP = {
 }
 
 VARIANTS = {
-    **alone(CONTROL, "room", "filteraugment", "freq-mixstyle", "specaugment", "specaugment:policy=sins"),
+    **alone(
+        CONTROL, "auto", "room", "filteraugment", "freq-mixstyle", "specaugment", "specaugment:policy=sins"
+    ),
     **alone("mix-shuffle", "gaussian", MATCHED_GAUSSIAN, *SWEEP.values()),
     **alone("noise", "gain", "shift", "speed", "pitch", "stretch"),
     "no balancing": Variant(),
@@ -55,11 +57,13 @@ VARIANTS = {
     "rayleigh and mixup": Variant(("rayleigh",), MIXUP_ALPHA),
     "room and mixup": Variant(("room",), MIXUP_ALPHA),
     "rayleigh, augment all": Variant(("rayleigh",), augment_all=True),
+    "auto, augment all": Variant(("auto",), augment_all=True),
     "room, augment all": Variant(("room",), augment_all=True),
 }
 
 EXPERIMENTS = {
-    "ranking": ["room", *RIVALS, "measured responses", "no balancing"],
+    "ranking": ["auto", "filteraugment", "room", "rayleigh"],
+    "rivals": [*RIVALS, "measured responses", "no balancing"],
     "paper": [
         *("weighted sampler", "mix-shuffle", "specaugment:policy=sins", "mixup, no balancing"),
         *("rayleigh and mix-shuffle", "rayleigh and specaugment:policy=sins", "rayleigh and mixup"),

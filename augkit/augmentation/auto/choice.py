@@ -97,7 +97,7 @@ def _strongest(step: Step, probe: "Probe | None") -> tuple[int | None, str | Non
 
 def _harm(method: SpectrogramMethod, probe: "Probe") -> str | None:
     errors, before = probe.errors_with(method), probe.error
-    if errors.trained - before > min(_NOISE + _SHARE * before, _CAP):
+    if errors.trained - before > max(min(_NOISE + _SHARE * before, _CAP), 1.1 * probe.one_row):
         return f"it raised a quick classifier's error from {before:.0%} to {errors.trained:.0%}"
     # In very clean sounds, traces of the step can give away the class of a row that sounds like another.
     if errors.untrained - before > max(_LOST * (probe.chance - before), 2 * _CAP):

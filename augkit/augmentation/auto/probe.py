@@ -12,6 +12,8 @@ from augkit.kernels.summary import summarise
 #: A step is tried on copies of the sample, about this many rows in all.
 _TRIAL_ROWS = 1000
 _MOST_COPIES = 16
+#: Classes count equally in the error, but one with fewer rows than this counts for less.
+_ENOUGH_ROWS = 10
 #: The share of the training weight that stays with the real rows.
 _REAL_SHARE = 0.15
 #: The summaries have more dimensions than a small set has rows, so their covariance is shrunk, and the
@@ -27,7 +29,7 @@ _Models = list[tuple[np.ndarray, np.ndarray]]
 
 
 class Errors(NamedTuple):
-    """The probability, from 0 to 1, that held-out rows get for wrong classes. Classes count equally."""
+    """The probability, from 0 to 1, that held-out rows get for wrong classes."""
 
     #: On augmented rows, when trained on real rows alone.
     untrained: float
@@ -42,16 +44,22 @@ class Probe:
     ----------
     error, chance : float
         Its error without augmentation, and that of guessing.
+    one_row : float
+        The most that a single row can add to the error.
     """
 
     def __init__(self, sample: Sample) -> None:
         self._sample = sample
         self._members = np.eye(sample.classes.max() + 1, dtype=np.float32)[sample.classes]
-        self._shares = self._members / self._members.sum(axis=0)
+        counts = self._members.sum(axis=0)
+        weights = 1 / np.maximum(counts, _ENOUGH_ROWS)[sample.classes]
+        self._weights = weights / weights.sum()
+        self.one_row = float(self._weights.max())
         self._folds = [sample.folds == fold for fold in range(FOLDS)]
         real = _summaries(sample.batch)
         self._centre = real.mean(axis=0)
-        self._spread = (real - self._members @ (self._shares.T @ real)).std(axis=0) + _LEAST_SPREAD_DB
+        class_means = (self._members / counts).T @ real
+        self._spread = (real - class_means[sample.classes]).std(axis=0) + _LEAST_SPREAD_DB
         self._real = ((real - self._centre) / self._spread)[None]
         self._plain = self._fit(self._real, np.ones(1))
         self.error, self.chance = self._error(self._plain, self._real), 1 - 1 / self._members.shape[1]
@@ -95,7 +103,7 @@ class Probe:
             scores = _SOFTENING * (versions[:, held] @ slopes + offsets)
             odds = np.exp(scores - scores.max(axis=2, keepdims=True))
             right[:, held] = (odds * self._members[held]).sum(axis=2) / odds.sum(axis=2)
-        return float(1 - (right @ self._shares).mean())
+        return float(((1 - right) @ self._weights).mean())
 
 
 def _summaries(batch: Batch) -> np.ndarray:

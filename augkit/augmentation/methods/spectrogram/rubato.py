@@ -22,7 +22,8 @@ class Rubato(Retiming):
         return {"stretch": (self.max_factor ** (2 * uniform(self.parts) - 1)).astype(np.float32)}
 
     def pieces(self, draws: Draws, valid: np.ndarray, frames: int) -> np.ndarray:
-        stretch, whole = draws["stretch"].astype(np.float64), valid[:, None]
+        # Stored draws are zero for the rows that skipped this step.
+        stretch, whole = np.maximum(draws["stretch"], 1e-9, dtype=np.float64), valid[:, None]
         lengths = np.broadcast_to(whole / self.parts, stretch.shape)
         return as_pieces(
             lengths * np.arange(self.parts), lengths, whole * stretch / stretch.sum(1, keepdims=True)

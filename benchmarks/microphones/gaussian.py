@@ -1,6 +1,6 @@
 """The Rayleigh-ratio gain against Gaussian gains and noise: F1, and spectra beside a displaced microphone.
 
-Run as: python benchmarks/rayleigh_vs_gaussian.py DATA
+Run as: python -m benchmarks.microphones.gaussian DATA
 """
 
 import argparse
@@ -8,13 +8,14 @@ from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
-from microphones.runs import add_run_options, run_missing
-from microphones.scenes import SAMPLE_RATE, features_of, hear, read, room_files
-from microphones.tables import read_scores, table
-from microphones.variants import EXPERIMENTS, MATCHED_GAUSSIAN
 
 import augkit
 from augkit.frontend.mel import band_centres
+
+from .runs import add_run_options, run_missing
+from .scenes import SAMPLE_RATE, features_of, hear, read, room_files
+from .tables import read_scores, table
+from .variants import EXPERIMENTS, MATCHED_GAUSSIAN
 
 PERCENTILES = (10, 25, 50, 75, 90)
 DRAWS = 100
