@@ -1,3 +1,3 @@
 """The release number, in a file that setuptools can read without importing the package."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
