@@ -32,7 +32,7 @@ def test_classes_recorded_at_different_rates(tmp_path):
     for number in range(4):
         write_clip(tmp_path / f"phone/{number}.wav", sample_rate=8000)
         write_clip(tmp_path / f"studio/{number}.wav", sample_rate=44100)
-    with pytest.raises(augkit.UsageError, match="100% of 'phone' but 0% of 'studio'.*--fmax 4000"):
+    with pytest.raises(augkit.UsageError, match=r"100% of 'phone' but 0% of 'studio'.*--fmax 4000"):
         augkit.extract(tmp_path, tmp_path / "out")
     for option in ({"fmax": 4000}, {"sample_rate": 8000}):
         augkit.extract(tmp_path, tmp_path / "out", dry_run=True, **option)
@@ -69,12 +69,14 @@ def test_a_partial_download_gets_a_few_lines(tmp_path):
     table = write_text(tmp_path / "clips.csv", "\n".join(["path,label", *(f"{path},a" for path in paths)]))
     error = run("extract", table, "-o", tmp_path / "out", status=1).stderr
     assert len(error.splitlines()) < 6 and not (tmp_path / "out").exists()
-    assert all(text in error for text in ("225 files", "fold4 (30)", "fold10 (30)", "fold3: 15 files", "--skip-bad"))
+    assert all(
+        text in error for text in ("225 files", "fold4 (30)", "fold10 (30)", "fold3: 15 files", "--skip-bad")
+    )
     assert len(augkit.extract(table, tmp_path / "out", skip_bad=True).skipped) == 225
 
 
 def test_a_seed_that_cannot_change_the_splits_of_a_set_is_refused(built, tmp_path):
-    with pytest.raises(augkit.UsageError, match="--seed is 7.*drop --val-fraction"):
+    with pytest.raises(augkit.UsageError, match=r"--seed is 7.*drop --val-fraction"):
         augkit.balance(built, tmp_path, val_fraction=0.2, seed=7)
     with pytest.raises(augkit.UsageError, match="--workers"):
         augkit.balance(built, tmp_path, workers=2, scheduler="tcp://127.0.0.1:1")
@@ -106,7 +108,10 @@ def test_workers_share_a_long_file_and_get_the_rows_of_its_whole(suffix, tmp_pat
     soundfile.write(tmp_path / f"long.{suffix}", samples, 2000)
     options = {"sample_rate": 1000, "n_fft": 64, "hop_length": 500, "n_mels": 4}
     augkit.extract(tmp_path / f"long.{suffix}", tmp_path / "out", **options)
-    whole, rows = augkit.load_audio(tmp_path / f"long.{suffix}", sample_rate=1000)[0], stored_rows(tmp_path / "out")
+    whole, rows = (
+        augkit.load_audio(tmp_path / f"long.{suffix}", sample_rate=1000)[0],
+        stored_rows(tmp_path / "out"),
+    )
     assert len(manifest_of(tmp_path / "out")["shards"]) > 1
     assert list(rows) == [f"long.{suffix}#w{number}" for number in range(39)]
     for row, start in zip(rows.values(), [*range(0, 380, 10), 373], strict=True):

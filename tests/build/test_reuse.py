@@ -30,7 +30,8 @@ def test_another_target_method_split_or_label_decodes_nothing(tmp_path):
 
     augkit.balance(table("aaaaaaaabbbb"), out, **options)
     for change in ({"target": 20}, {"method": "gaussian"}, {"folds": 3}, {"seed": 1}):
-        assert assert_as_fresh(table("aaaaaaaabbbb"), out, **(options := options | change)) == 0
+        options |= change
+        assert assert_as_fresh(table("aaaaaaaabbbb"), out, **options) == 0
     assert assert_as_fresh(table("cccaaaaabbbb"), out, **options) == 0
     write_clip(tmp_path / "x/3.wav", 0.5, hz=3000)
     assert assert_as_fresh(table("cccaaaaabbbb"), out, **options) == 2
@@ -45,7 +46,11 @@ def test_windows_that_a_cap_left_out_come_back(tmp_path):
 
 @pytest.mark.parametrize("how", ["renamed", "rewritten"])
 def test_files_of_equal_size_and_time_that_were_swapped(how, tmp_path):
-    source, out, options = class_folders(tmp_path / "in", a=2, b=2), tmp_path / "out", {"target": 4, "method": "copy"}
+    source, out, options = (
+        class_folders(tmp_path / "in", a=2, b=2),
+        tmp_path / "out",
+        {"target": 4, "method": "copy"},
+    )
     first, second = source / "a/0.wav", source / "b/0.wav"
     for file in (first, second):
         os.utime(file, (10**9, 10**9))
@@ -67,7 +72,9 @@ def test_a_copy_of_the_source_and_its_set_is_still_finished(tmp_path):
     there = shutil.copytree(tmp_path / "here", tmp_path / "there")
     shards = snapshot(there / "out").keys()
     for rows in (3, 0):
-        assert augkit.extract(there / "in", there / "out", progress=(decoded := Decoded())).state == "unchanged"
+        assert (
+            augkit.extract(there / "in", there / "out", progress=(decoded := Decoded())).state == "unchanged"
+        )
         assert decoded.rows == rows and snapshot(there / "out").keys() == shards
 
 

@@ -57,4 +57,6 @@ def test_the_same_command_still_gives_the_same_rows(tmp_path):
     augkit.balance(write_sources(tmp_path) / source, tmp_path / "out", **FEATURES, **options)
     for split in ("train", "val"):
         assert stored_rows(tmp_path / "out", split).keys() == stored_rows(FOLDER / "multi", split).keys()
-        assert_among(stored_rows(FOLDER / "multi", split), stored_rows(tmp_path / "out", split), tolerance=1e-3)
+        assert_among(
+            stored_rows(FOLDER / "multi", split), stored_rows(tmp_path / "out", split), tolerance=1e-3
+        )

@@ -20,8 +20,8 @@ class FormatSettings(Options):
 
     format: str = option(
         "hdf5",
-        "Shards, or audio files in OUT/<split>/<class>/ with a metadata.csv. Files keep their source's sample "
-        "rate and length, unless --sample-rate or --duration is given.",
+        "Shards, or audio files in OUT/<split>/<class>/ with a metadata.csv. Files keep their source's "
+        "sample rate and length, unless --sample-rate or --duration is given.",
         choices=("hdf5", "wav", "flac"),
     )
     bits: int | None = option(
