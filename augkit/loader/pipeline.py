@@ -27,10 +27,20 @@ _LARGE_BLOCK_BYTES = 31 * 2**20
 
 
 class Pipeline:
-    """An example depends on its row and its key alone, never on its batch."""
+    """An example depends on its row and its key alone, never on its batch.
 
-    def __init__(self, stored: StoredRows, output: Output, policy: Policy | None, reaugment: bool) -> None:
-        self.stored, self.output, self.policy = stored, output, policy
+    `audio` lets waveform steps run on whole rows of a set of spectrograms: it decodes a row's sound again.
+    """
+
+    def __init__(
+        self,
+        stored: StoredRows,
+        output: Output,
+        policy: Policy | None,
+        reaugment: bool,
+        audio: Source | None = None,
+    ) -> None:
+        self.stored, self.output, self.policy, self._audio = stored, output, policy, audio
         self._crops = Crops(stored, output.crop) if output.crop else None
         self._random_crops = bool(self._crops) and role_of(stored.split) == "train"
         self._augmented = (stored.real | reaugment) & (policy is not None)
@@ -98,12 +108,16 @@ class Pipeline:
             starts = None if first is None else first[numbers % len(rows)]
             return self._load(parents.ravel()[numbers], all_keys[numbers], starts, size)
 
-        made = render(
-            policy,
-            self._source(loaded, load),
-            np.arange(parents.size).reshape(parents.shape).T,
-            Randomness.keyed(keys),
-        )
+        source = self._source(loaded, load)
+        if (audio := self._audio) and (sound := audio.sound):
+            source = audio._replace(
+                features=source.features,
+                events=source.events,
+                sound=lambda number: sound(rows[number]),
+                name=lambda number: audio.name(rows[number]),
+            )
+        numbers = np.arange(parents.size).reshape(parents.shape).T
+        made = render(policy, source, numbers, Randomness.keyed(keys))
         levels = made.batch or output.levels_of_sounds(made.audio, size)
         if loaded.events is not None:
             return Loaded.with_events(output.finish(levels), levels.valid, made.events)

@@ -46,7 +46,7 @@ def make_children(path: Path, shard: NewShard, recipe: Recipe) -> Draft:
     parents = shard.rows.parents[:, : 1 + len(method.partners)]
     valid, seconds = table["valid_frames"][parents[:, 0]], table["duration"][parents[:, 0]]
     maker = RowMaker(recipe.extractor, recipe.rows, recipe.layout)
-    source, events, records = _source(shard, recipe, maker), [], []
+    source, events, records = stored_source(shard.store, shard.places, table, recipe), [], []
     with ShardWriter(path, recipe.row_format) as writer:
         for block in recipe.row_format.blocks(count):
             made = render(
@@ -79,12 +79,13 @@ def make_children(path: Path, shard: NewShard, recipe: Recipe) -> Draft:
     return draft
 
 
-def _source(shard: NewShard, recipe: Recipe, maker: RowMaker) -> Source:
-    table, rate = shard.table, recipe.features.sample_rate
+def stored_source(store: FeatureStore, places: np.ndarray, table: RowTable, recipe: Recipe) -> Source:
+    """The real rows of `table`, which lie at `places` in `store`, and the audio that they were made from."""
+    maker, rate = RowMaker(recipe.extractor, recipe.rows, recipe.layout), recipe.features.sample_rate
 
     def features(rows: np.ndarray) -> Batch:
         return Batch(
-            shard.store.read(shard.places[rows]),
+            store.read(places[rows]),
             table["valid_frames"][rows].astype(np.int64),
             recipe.layout,
         )
