@@ -10,7 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from augkit.kernels.fft import POINT, FftPlan, fft_pass
+from augkit.kernels.fft import POINT, FftPlan
+from augkit.kernels.fft_steps import real_bins, transform
 from augkit.kernels.jit import helper, kernel
 from augkit.kernels.lane_math import (
     angle_of,
@@ -62,14 +63,14 @@ def vocode(
             hops[lane] = max(block[lane] - block[lane - 1], 1)
         for channel in range(channels):
             _frame(samples[channel], block, analysis, points)
-            _fft(points, plan)
+            transform(points, 0, plan.passes, plan.twiddles)
             _untangle(points, places, turns, spectra[channel])
         _inherit(spectra, load(hops, 0), hop, factor, links, sources, angles)
         _accumulate(sources, carried, angles)
         _turn_and_conjugate(spectra, angles)
         for channel in range(channels):  # The forward steps, on conjugates, are their own inverse.
             _untangle(spectra[channel], in_order, turns, points)
-            _fft(points, plan)
+            transform(points, 0, plan.passes, plan.twiddles)
             _overlap_add(points, rows, synthesis, hop, tile, out[channel], first * hop)
 
 
@@ -91,31 +92,17 @@ def _frame(samples: np.ndarray, starts: np.ndarray, window: np.ndarray, points: 
 
 
 @helper(_nrt=False)
-def _fft(points: np.ndarray, plan: FftPlan) -> None:
-    for p in range(len(plan.passes)):
-        radix, first, end, gap, twiddle = plan.passes[p]
-        fft_pass(points, radix, first * POINT, end * POINT, gap * POINT, plan.twiddles, twiddle)
-
-
-@helper(_nrt=False)
 def _untangle(points: np.ndarray, places: np.ndarray, turns: np.ndarray, out: np.ndarray) -> None:
     """Twice a real signal's spectrum, from the FFT of its even and odd samples."""
     half = len(places) - 1
     for k in range(half // 2 + 1):
-        a, b = places[k] * POINT, places[half - k] * POINT
-        a_re, a_im, b_re, b_im = (
-            load(points, a),
-            load(points, a + LANES),
-            load(points, b),
-            load(points, b + LANES),
+        low_re, low_im, high_re, high_im = real_bins(
+            points, places[k] * POINT, places[half - k] * POINT, turns, k
         )
-        even_re, even_im, odd_re, odd_im = a_re + b_re, a_im - b_im, a_im + b_im, b_re - a_re
-        cos, sin = load_splat(turns, 2 * k), load_splat(turns, 2 * k + 1)
-        turned_re, turned_im = odd_re * cos - odd_im * sin, odd_re * sin + odd_im * cos
-        store(out, k * POINT, even_re + turned_re)
-        store(out, k * POINT + LANES, even_im + turned_im)
-        store(out, (half - k) * POINT, even_re - turned_re)
-        store(out, (half - k) * POINT + LANES, turned_im - even_im)
+        store(out, k * POINT, low_re)
+        store(out, k * POINT + LANES, low_im)
+        store(out, (half - k) * POINT, high_re)
+        store(out, (half - k) * POINT + LANES, high_im)
 
 
 @helper(_nrt=False, forceinline=True)

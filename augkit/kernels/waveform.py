@@ -4,6 +4,7 @@ import numpy as np
 
 from augkit.kernels.fast_math import F, cos_turns, log2
 from augkit.kernels.jit import kernel
+from augkit.kernels.streams import split_mix
 
 
 @kernel(fastmath={"reassoc", "contract"})
@@ -39,10 +40,7 @@ def fill_normal(seed: int, first: np.ndarray, second: np.ndarray) -> None:
     Each pair depends on its index alone, so the loop runs on vectors, which numpy's generators cannot.
     """
     for i in range(first.size):
-        bits = np.uint64(seed) + np.uint64(i + 1) * np.uint64(0x9E3779B97F4A7C15)
-        bits = (bits ^ bits >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
-        bits = (bits ^ bits >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
-        bits ^= bits >> np.uint64(31)
+        bits = split_mix(np.uint64(seed), i)
         uniform = (F(np.int32(bits >> np.uint64(33))) + F(1)) * F(2.0**-31)
         radius = np.sqrt(abs(log2(uniform)) * F(2 * np.log(2)))
         first[i] = radius * cos_turns(F(np.int32(bits & np.uint64(0xFFFFFF))) * F(2.0**-24))

@@ -38,6 +38,7 @@ class Crops:
         starts, durations = stored.column("start"), stored.column("duration")
         kinds, kind = np.unique(np.rint(durations * frontend.sample_rate).astype(int), return_inverse=True)
         self._lengths = np.array([self._steps(samples) for samples in kinds.tolist()])[kind]
+        self._lengths[~stored.real] = stored.column("valid_frames")[~stored.real]  # Methods may change it.
 
         # A run is the abutting windows of one clip and channel. A new row is a run of its own.
         clips = keys_of(re.sub(r"#w\d+(?=(#c\d+)?$)", "", name) for name in stored.column("id"))

@@ -54,6 +54,11 @@ class Output:
         self.layout = layout_of(stored.manifest) if self.as_stored else self._layout()
         #: The seconds of a crop, or None for whole rows.
         self.crop = crop if crop or self.as_stored else self._window_that_differs()
+        if crop and self.as_stored and features.model.samples and features.model.padding != "zero":
+            raise UsageError(
+                f"crop would be padded with silence, but {features.preset} repeats a short clip; make the "
+                f"set with --features waveform, and pass frontend={features.preset!r}"
+            )
         seconds = self.crop or stored.frontend.rows.duration
         self.frontend.rows, self.frontend.classes = (
             replace(self.frontend.rows, duration=seconds),
@@ -94,7 +99,14 @@ class Output:
     def finish(self, levels: Batch) -> np.ndarray:
         if not self.function:
             return self.frontend.finish(levels.values, levels.valid)
-        return np.array([np.asarray(self.function(row, *self._rate), np.float32) for row in levels.values])
+        results = [self.function(row, *self._rate) for row in levels.values]
+        try:
+            return np.stack([np.asarray(result, np.float32) for result in results])
+        except (TypeError, ValueError) as error:
+            raise UsageError(
+                f"frontend returned a {type(results[0]).__name__}, but it must return an array of numbers, "
+                f"of one shape for all examples ({error})"
+            ) from None
 
     @property
     def _channels(self) -> int:

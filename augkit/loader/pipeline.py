@@ -1,7 +1,6 @@
 """From row numbers to a batch: crop, augment through `render`, and finish for the model."""
 
 import math
-from functools import cache
 from typing import Any, cast
 
 import numpy as np
@@ -21,9 +20,6 @@ from augkit.ragged import Ragged
 
 #: A batch goes through its steps in parts of this many values, which stay in the processor's cache.
 _PART_VALUES = 2**20
-#: Once glibc has freed a block this large, it keeps smaller ones for reuse. Until then each batch's arrays
-#: come fresh from the system, which takes as long as augmenting them.
-_LARGE_BLOCK_BYTES = 31 * 2**20
 
 
 class Pipeline:
@@ -59,7 +55,6 @@ class Pipeline:
         if not len(rows):  # Only an example can tell the shape.
             zero = np.zeros(1, np.int64)
             return self.make(zero, zero.view(np.uint64), None if first is None else zero, steps).take(rows)
-        _keep_freed_memory()
         size = steps or (self._crops.size if self._crops else self.stored.shape[-1])
         most, augmented = (
             max(1, _PART_VALUES // (math.prod(self.stored.shape[:-1]) * size)),
@@ -76,12 +71,13 @@ class Pipeline:
         return Loaded.merge(parts, groups) if groups[1:] else next(parts)
 
     def shape(self) -> tuple[int, ...]:
-        """Of one example. It is found from silence, so that no file is read."""
+        """Of one example. It is found from a made-up row, so that no file is read."""
         stored, output = self.stored, self.output
         shape = *stored.shape[:-1], self._crops.size if self._crops else stored.shape[-1]
         if output.plain:
             return shape
-        return output.finish(output.levels(np.zeros((1, *shape), np.float32), np.array(shape[-1:]))).shape[1:]
+        tone = np.sin(np.arange(math.prod(shape), dtype=np.float32)).reshape(1, *shape)
+        return output.finish(output.levels(tone, np.array(shape[-1:]))).shape[1:]
 
     def _load(self, rows: np.ndarray, keys: np.ndarray, first: np.ndarray | None, size: int) -> Loaded:
         if not self._crops:
@@ -157,8 +153,3 @@ class Pipeline:
         if not (stored.waveform and (output.is_audio or cast(Policy, self.policy).on_waveform)):
             return source._replace(features=features)
         return source._replace(sound=sound, front_end=None if output.is_audio else front_end)
-
-
-@cache
-def _keep_freed_memory() -> None:
-    np.empty(_LARGE_BLOCK_BYTES, np.uint8)

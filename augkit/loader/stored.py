@@ -15,6 +15,10 @@ from augkit.ragged import Ragged
 from augkit.store.manifest import read_manifest, read_rows, store_of
 from augkit.store.table import ORIGINAL, PLANNING_COLUMNS
 
+# Once glibc has freed a block this large, it keeps smaller ones for reuse. Until then each batch's memory
+# comes fresh from the system, which takes longer than reading the batch. No page of this block is touched.
+np.empty(31 * 2**20, np.uint8)
+
 
 class Loaded(NamedTuple):
     """A batch with its labels."""

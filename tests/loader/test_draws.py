@@ -114,8 +114,8 @@ import os, sys
 import torch, augkit
 
 data = augkit.open_dataset(sys.argv[1], augment="rayleigh")
-rank = int(child := os.fork()) > 0
-torch.distributed.init_process_group("gloo", f"file://{sys.argv[2]}", rank=int(rank), world_size=2)
+child = os.fork()
+torch.distributed.init_process_group("gloo", f"file://{sys.argv[2]}", rank=int(not child), world_size=2)
 loader = torch.utils.data.DataLoader(augkit.open_dataset(sys.argv[1], augment="rayleigh"), 8, num_workers=1)
 own = [example.numpy().tobytes() for _ in range(2) for features, _ in loader for example in features]
 torch.distributed.all_gather_object(both := [None, None], own)

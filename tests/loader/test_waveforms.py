@@ -32,6 +32,14 @@ def test_a_preset_gives_the_models_input_from_either_kind_of_set(sounds, waves, 
         np.testing.assert_allclose(data.frontend(sounds / data.column("path")[1])[0], expected, atol=1e-4)
 
 
+def test_a_crop_for_a_model_that_repeats_short_clips_needs_the_waveform(sounds, waves, tmp_path):
+    data = augkit.open_dataset(waves, "val", frontend="clap", crop=0.25)
+    assert data[0][0][0, -100:].mean() == pytest.approx(data[0][0][0, :100].mean(), abs=1)
+    augkit.extract(sounds / "c", tmp_path / "out", preset="clap")
+    with pytest.raises(augkit.UsageError, match="frontend='clap'"):
+        augkit.open_dataset(tmp_path / "out", crop=0.25)
+
+
 def test_a_front_ends_own_window_is_kept(waves):
     assert augkit.open_dataset(waves, frontend=augkit.Frontend(duration=0.2))[0][0].shape == (1, 40, 11)
 
@@ -82,6 +90,7 @@ def test_held_out_clips_are_never_mixed_in(tmp_path):
         ({"augment": "rayleigh+speed", "frontend": "whisper"}, r"order them as speed\+rayleigh"),
         ({"frontend": np.abs, "normalize": "standard"}, "scale the features in the function"),
         ({"frontend": "wisper"}, "Did you mean 'whisper'"),
+        ({"frontend": lambda y: {"input": y}}, "returned a dict"),
         ({"frontend": 3}, "frontend is 3"),
         ({"frontend": "whisper", "crop": 31}, "at most 30 s"),
         ({"crop": 1e-6}, "less than one sample"),
