@@ -6,9 +6,10 @@ them. With a pair in each lane, BLOCKS blocks are resampled at a time.
 
 import numpy as np
 
-from augkit.kernels.fft import POINT, fft_pass
+from augkit.kernels.fft import POINT
+from augkit.kernels.fft_steps import transform
 from augkit.kernels.framing import copy_samples
-from augkit.kernels.jit import helper, kernel
+from augkit.kernels.jit import kernel
 from augkit.kernels.lanes import LANES, load, load_splat, store
 from augkit.kernels.transpose import turn_square
 
@@ -21,13 +22,6 @@ _PITCH = _RUN + LANES
 def work_size(size_in: int, size_out: int) -> int:
     """The floats of scratch space that `resample_channel` needs."""
     return (size_in + size_out + 2 * LANES) * POINT + LANES * _PITCH
-
-
-@helper(_nrt=False)
-def _transform(work: np.ndarray, points: int, passes: np.ndarray, twiddles: np.ndarray) -> None:
-    for p in range(len(passes)):
-        first, end = points + passes[p, 1] * POINT, points + passes[p, 2] * POINT
-        fft_pass(work, passes[p, 0], first, end, passes[p, 3] * POINT, twiddles, passes[p, 4])
 
 
 @kernel(_nrt=False)
@@ -70,7 +64,7 @@ def resample_channel(
                     turn_square(
                         work, tile + n, _PITCH, work, first_fft + (run + n) * POINT + part * LANES, POINT
                     )
-        _transform(work, first_fft, passes_in, twiddles_in)
+        transform(work, first_fft, passes_in, twiddles_in)
 
         for k in range(len(sources)):
             source, target, gain = (
@@ -80,7 +74,7 @@ def resample_channel(
             )
             store(work, target, load(work, source) * gain)
             store(work, target + LANES, load(work, source + LANES) * gain)
-        _transform(work, second_fft, passes_out, twiddles_out)
+        transform(work, second_fft, passes_out, twiddles_out)
 
         for next_n in range(0, hop_out, LANES):
             n = min(next_n, hop_out - LANES)  # The last square overlaps the one before it.

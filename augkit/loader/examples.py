@@ -160,9 +160,8 @@ class Examples:
         self, plan: Epoch, drawn: np.ndarray | None, process: tuple
     ) -> Iterator[tuple[np.ndarray, Any]]:
         names = plan.seed, self._stored.split, plan.epoch, *process
-        rng = np.random.default_rng(
-            [plan.seed, plan.epoch, plan.rank, *([key_of(*process)] if process else ())]
-        )
+        seeds = [plan.seed, plan.epoch, plan.rank, *([key_of(*process)] if process else ())]
+        rng = np.random.default_rng(seeds) if plan.mixup else None
 
         def make(job: tuple[np.ndarray, Mixing | None]) -> tuple[np.ndarray, Any]:
             places, mixing = job
