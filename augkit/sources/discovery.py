@@ -4,17 +4,25 @@ from collections import defaultdict
 from pathlib import Path
 from posixpath import dirname
 
-from augkit.audio.files import Tree, list_folder, name_of, stem_of
+from augkit.audio.files import Tree, list_folder, stem_of
 from augkit.errors import AugkitError, DataError, some
-from augkit.sources.class_columns import class_columns, is_opensoundscape
-from augkit.sources.columns import names_clips, usual_columns
-from augkit.sources.label_studio import is_label_studio
-from augkit.sources.layouts import AUDIOFOLDER, LAYOUTS, PLAIN_TABLE, LabelFile, Layout, layout_of
-from augkit.sources.selections import pair_with_audio, selection_format
+from augkit.sources.columns.class_columns import class_columns, is_opensoundscape
+from augkit.sources.columns.names import names_clips, usual_columns
+from augkit.sources.layouts.folders import has_class_folders
+from augkit.sources.layouts.label_studio import is_label_studio
+from augkit.sources.layouts.public_tables import (
+    AUDIOFOLDER,
+    LAYOUTS,
+    PLAIN_TABLE,
+    LabelFile,
+    Layout,
+    layout_of,
+)
+from augkit.sources.layouts.selections import pair_with_audio, selection_format
+from augkit.sources.layouts.sheets import glance
 from augkit.sources.settings import SourceSettings
-from augkit.sources.sheets import glance
-from augkit.sources.split_lists import list_files
-from augkit.sources.split_names import split_names, splits_in_names
+from augkit.sources.splits.lists import list_files
+from augkit.sources.splits.names import splits_in_names
 from augkit.tables.read import TABLE_SUFFIXES
 from augkit.tables.table import Table
 from augkit.tables.words import name_key
@@ -35,12 +43,6 @@ def known_layout(root: Path, settings: SourceSettings) -> tuple[list[LabelFile],
         if files and files[0].split in ("", "train") and layout.fits(glance(root / files[0].glob, settings)):
             return (files if files[0].split and len(files) > 1 else [files[0]._replace(split="")]), layout
     return None
-
-
-def has_class_folders(tree: Tree) -> bool:
-    """Whether the clips lie in several folders that could be classes."""
-    folders = {path.rpartition("/")[0] for path in tree.clips} - {""}
-    return sum(not split_names([name_of(folder)]) for folder in folders) > 1
 
 
 def tables_in(root: Path, tree: Tree, settings: SourceSettings) -> dict[str, Table]:

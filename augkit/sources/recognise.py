@@ -7,21 +7,22 @@ from pathlib import Path
 from augkit.audio.files import AUDIO_SUFFIX, Tree, is_sidecar, list_folder, only_folder, walk
 from augkit.errors import DataError, UsageError, some
 from augkit.seld.labels import event_names
-from augkit.sources import discovery, exports
-from augkit.sources.assemble import assemble
+from augkit.sources import discovery
+from augkit.sources.assembly.assemble import assemble
 from augkit.sources.catalog import Catalog
-from augkit.sources.folders import read_folders
-from augkit.sources.label_tables import read_tables
-from augkit.sources.layouts import LAYOUTS, LabelFile, Layout, layout_of
-from augkit.sources.left_out import leave_out_unnamed
-from augkit.sources.locate import audio_folder, rebase
-from augkit.sources.named_sets import read_named_set
-from augkit.sources.pattern import pattern_gives, require_spelt_right
+from augkit.sources.layouts import exports
+from augkit.sources.layouts.folders import has_class_folders, read_folders
+from augkit.sources.layouts.label_tables import read_tables
+from augkit.sources.layouts.left_out import leave_out_unnamed
+from augkit.sources.layouts.public_paths import read_named_set
+from augkit.sources.layouts.public_seld import find_seld_set, read_seld_set
+from augkit.sources.layouts.public_tables import LAYOUTS, LabelFile, Layout, layout_of
+from augkit.sources.layouts.selections import pair_with_audio, read_selections, selection_format
+from augkit.sources.layouts.sheets import glance
+from augkit.sources.paths.locate import audio_folder, rebase
+from augkit.sources.paths.pattern import pattern_gives, require_spelt_right
 from augkit.sources.rows import Reading, Rows, printable, report
-from augkit.sources.seld_sets import find_seld_set, read_seld_set
-from augkit.sources.selections import pair_with_audio, read_selections, selection_format
 from augkit.sources.settings import SourceSettings
-from augkit.sources.sheets import glance
 
 _OTHER_WORKBOOKS = (".ods", ".xlsb", ".numbers")
 _ARCHIVE_SUFFIXES = (".zip", ".tar", ".gz", ".tgz")
@@ -126,7 +127,7 @@ class _Reader:
             reading = read_selections(root, folder, pairs, settings, self.skip)
         elif named := not wanted and read_named_set(root, tree, settings, need_labels=self.need_labels):
             return named
-        elif tables and (wanted or settings.label_column or not discovery.has_class_folders(tree)):
+        elif tables and (wanted or settings.label_column or not has_class_folders(tree)):
             reading = self._tables(root, *discovery.label_files(root, tables))
         else:
             discovery.refuse_rival_columns(root, tables, settings)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import augkit
-from augkit.sources.new_files import without_new_files
+from augkit.sources.assembly.new_files import without_new_files
 from tests.sets import class_folders
 
 ROWS = [

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from augkit.sources.assemble import assemble
+from augkit.sources.assembly.assemble import assemble
 from augkit.sources.rows import Reading, Rows
 from augkit.sources.settings import SourceSettings
 

@@ -25,8 +25,8 @@ from augkit.notices import Notice
 from augkit.ragged import Ragged, ranks
 from augkit.seld.settings import SPATIAL_OF_FEATURES
 from augkit.sources import recognise
+from augkit.sources.assembly.new_files import without_new_files
 from augkit.sources.catalog import Catalog, Clip
-from augkit.sources.new_files import without_new_files
 from augkit.sources.settings import SourceSettings
 from augkit.store.manifest import SourceEntry, read_manifest
 from augkit.store.table import RowTable, own_column, text_column

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from augkit.sources.dcase import NODE_PATTERN
-from augkit.sources.label_studio import is_label_studio
+from augkit.sources.layouts.dcase import NODE_PATTERN
+from augkit.sources.layouts.label_studio import is_label_studio
 from augkit.tables.table import Table
 from augkit.tables.words import name_key
 

@@ -8,18 +8,18 @@ from pathlib import Path
 
 from augkit.audio.files import name_of, walk
 from augkit.errors import DataError, some
-from augkit.sources import audioset, dcase
-from augkit.sources.columns import usual_columns
-from augkit.sources.label_studio import label_studio_rows, local_names
-from augkit.sources.layouts import AUDIOSET, LABEL_STUDIO, LabelFile, Layout
-from augkit.sources.locate import audio_folder, keep_found, locate, rebase
-from augkit.sources.pattern import pattern_columns
+from augkit.sources.columns.names import usual_columns
+from augkit.sources.columns.times import in_samples, samples_to_seconds
+from augkit.sources.layouts import audioset, dcase
+from augkit.sources.layouts.label_studio import label_studio_rows, local_names
+from augkit.sources.layouts.public_tables import AUDIOSET, LABEL_STUDIO, LabelFile, Layout
+from augkit.sources.layouts.sheets import label_sheets
+from augkit.sources.layouts.table_rows import is_timed, table_rows
+from augkit.sources.paths.locate import audio_folder, keep_found, locate, rebase
+from augkit.sources.paths.pattern import pattern_columns
 from augkit.sources.rows import Reading, Rows, join_rows
 from augkit.sources.settings import SourceSettings
-from augkit.sources.sheets import label_sheets
-from augkit.sources.split_names import splits_in_names
-from augkit.sources.table_rows import is_timed, table_rows
-from augkit.sources.times import in_samples, samples_to_seconds
+from augkit.sources.splits.names import splits_in_names
 from augkit.tables.table import Table
 from augkit.tables.words import name_key
 

@@ -11,14 +11,14 @@ from itertools import chain
 from augkit import limits
 from augkit.audio.files import stem_of
 from augkit.errors import DataError, some
-from augkit.sources.columns import is_none
-from augkit.sources.pattern import pattern_gives
-from augkit.sources.roles import take_column
+from augkit.sources.columns.names import is_none
+from augkit.sources.columns.roles import take_column
+from augkit.sources.paths.pattern import pattern_gives
 from augkit.sources.rows import Reading, Rows, printable, report
 from augkit.sources.settings import SourceSettings
-from augkit.sources.split_folders import Folder, find_split_folders
-from augkit.sources.split_lists import read_lists, splits_of_lists
-from augkit.sources.split_names import ROLES, split_names, splits_in_names
+from augkit.sources.splits.folders import Folder, find_split_folders
+from augkit.sources.splits.lists import read_lists, splits_of_lists
+from augkit.sources.splits.names import ROLES, split_names, splits_in_names
 from augkit.tables.words import name_key
 
 _TRAIN = ("train",)

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from augkit.audio.files import AUDIO_SUFFIX, Tree, name_of, stem_of
 from augkit.errors import DataError
-from augkit.sources.locate import match_names
-from augkit.sources.split_names import FOLD, splits_in_names
+from augkit.sources.paths.locate import match_names
+from augkit.sources.splits.names import FOLD, splits_in_names
 
 _SUFFIXES = (".txt", ".lst", ".list", ".csv", ".tsv")
 #: What a model's run leaves behind may name clips too.

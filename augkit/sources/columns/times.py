@@ -5,7 +5,7 @@ from pathlib import Path
 
 from augkit.audio.header import read_header
 from augkit.errors import DataError
-from augkit.sources.columns import find_column, no_column, time_unit, usual_columns
+from augkit.sources.columns.names import find_column, no_column, time_unit, usual_columns
 from augkit.sources.rows import Rows
 from augkit.sources.settings import SourceSettings
 from augkit.tables.cells import numbers

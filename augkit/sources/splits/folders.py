@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from augkit.sources.split_names import FOLD, ROLES, split_names, splits_in_names
+from augkit.sources.splits.names import FOLD, ROLES, split_names, splits_in_names
 
 #: A folder's path, as its parts.
 Folder = tuple[str, ...]

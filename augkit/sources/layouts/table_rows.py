@@ -3,12 +3,19 @@
 import re
 
 from augkit.errors import DataError, UsageError
-from augkit.sources.class_columns import class_columns, marked_labels
-from augkit.sources.columns import PLURAL_LABELS, find_column, is_none, no_column, path_column, usual_columns
-from augkit.sources.layouts import Layout
+from augkit.sources.columns.class_columns import class_columns, marked_labels
+from augkit.sources.columns.names import (
+    PLURAL_LABELS,
+    find_column,
+    is_none,
+    no_column,
+    path_column,
+    usual_columns,
+)
+from augkit.sources.columns.times import add_times
+from augkit.sources.layouts.public_tables import Layout
 from augkit.sources.rows import Reading, Rows, report
 from augkit.sources.settings import SourceSettings
-from augkit.sources.times import add_times
 from augkit.tables.cells import find_separator, label_sets, require_labels
 from augkit.tables.table import Table
 from augkit.tables.words import name_key, normal_name

@@ -9,9 +9,9 @@ import numpy as np
 
 from augkit.errors import DataError
 from augkit.events import EVENT
+from augkit.sources.assembly.new_files import LINEAGE
 from augkit.sources.catalog import Catalog
-from augkit.sources.locate import keep_found, locate
-from augkit.sources.new_files import LINEAGE
+from augkit.sources.paths.locate import keep_found, locate
 from augkit.sources.rows import Reading, Rows
 from augkit.tables.cells import numbers
 from augkit.tables.read import read_table

@@ -6,14 +6,14 @@ from collections.abc import Collection, Iterable, Mapping
 from itertools import chain
 from pathlib import Path
 
-from augkit.audio.files import AUDIO_SUFFIX, Tree
+from augkit.audio.files import AUDIO_SUFFIX, Tree, name_of
 from augkit.errors import DataError, some
 from augkit.notices import Notice
-from augkit.sources.left_out import leave_out_unread
 from augkit.sources.rows import Reading, Rows, printable, report
 from augkit.sources.settings import SourceSettings
-from augkit.sources.split_folders import Folder, Place, find_split_folders
-from augkit.sources.split_lists import list_files
+from augkit.sources.splits.folders import Folder, Place, find_split_folders
+from augkit.sources.splits.lists import list_files
+from augkit.sources.splits.names import split_names
 from augkit.tables.words import normal_name
 
 #: Speech Commands' long recordings of noise, which are for mixing in.
@@ -22,6 +22,12 @@ _NOISE_FOLDER = "_background_noise_"
 _NO_EVENT = ("noise", "other", "background", "silence")
 _OUTER_FOLDER = re.compile("data(set)?|audios?|wavs?|clips|sounds|recordings", re.IGNORECASE)
 _JOINING_COMMA = re.compile(r"(?<!\d),\S|,[^\s\d]")
+
+
+def has_class_folders(tree: Tree) -> bool:
+    """Whether the clips lie in several folders that could be classes."""
+    folders = {path.rpartition("/")[0] for path in tree.clips} - {""}
+    return sum(not split_names([name_of(folder)]) for folder in folders) > 1
 
 
 def read_folders(root: Path, tree: Tree, settings: SourceSettings, *, need_labels: bool) -> Reading:
@@ -74,6 +80,12 @@ def read_folders(root: Path, tree: Tree, settings: SourceSettings, *, need_label
         )
         reading.notices.append(Notice(text, "one-class"))
     return reading
+
+
+def leave_out_unread(reading: Reading, tree: Tree) -> None:
+    """Name what the listing itself passed over."""
+    reading.leave_out("they are hidden", tree.hidden)
+    reading.leave_out("they are links to a folder that is already read", tree.repeated_folders)
 
 
 def _parts(folder: str) -> Folder:

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from augkit.errors import DataError, UsageError, some, unknown_name
-from augkit.sources.columns import header_names, names_clips, usual_columns
+from augkit.sources.columns.names import header_names, names_clips, usual_columns
 from augkit.sources.settings import SourceSettings
-from augkit.sources.split_names import splits_in_names
+from augkit.sources.splits.names import splits_in_names
 from augkit.tables.read import read_sheets
 from augkit.tables.table import Table
 from augkit.tables.words import name_key

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from itertools import compress
 
 from augkit.errors import DataError
-from augkit.sources.columns import find_column, usual_columns
+from augkit.sources.columns.names import find_column, usual_columns
 from augkit.sources.settings import SourceSettings
 from augkit.tables.table import Table
 from augkit.tables.words import name_key, normal_name

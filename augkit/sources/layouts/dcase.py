@@ -5,9 +5,9 @@ from pathlib import Path
 
 from augkit.audio.files import list_folder, name_of
 from augkit.errors import DataError
-from augkit.sources.pattern import pattern_columns
+from augkit.sources.paths.pattern import pattern_columns
 from augkit.sources.rows import Rows
-from augkit.sources.split_lists import read_lists, splits_of_lists
+from augkit.sources.splits.lists import read_lists, splits_of_lists
 from augkit.tables.read import read_table
 
 _FOLD_LIST = re.compile(r"(fold\d+)_(train|test|evaluate)\.(txt|csv)")

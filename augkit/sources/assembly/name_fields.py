@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from augkit.audio.files import stem_of
 from augkit.errors import AugkitError
-from augkit.sources.pattern import pattern_columns
+from augkit.sources.paths.pattern import pattern_columns
 from augkit.sources.rows import Rows
 
 #: How public sets name their files. The names stay when people sort the files into folders of their own.

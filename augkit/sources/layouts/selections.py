@@ -10,13 +10,13 @@ from posixpath import dirname
 
 from augkit.audio.files import AUDIO_SUFFIX, name_of, shared_parts, stem_of, walk
 from augkit.errors import DataError, some
-from augkit.sources.columns import find_column, names_clips, no_column, usual_columns
-from augkit.sources.elsewhere import find_recordings
-from augkit.sources.locate import keep_found, rebase
+from augkit.sources.columns.names import find_column, names_clips, no_column, usual_columns
+from augkit.sources.columns.times import add_times, in_samples
+from augkit.sources.layouts.sheets import label_sheets
+from augkit.sources.paths.elsewhere import find_recordings
+from augkit.sources.paths.locate import keep_found, rebase
 from augkit.sources.rows import Reading, Rows, join_rows, report
 from augkit.sources.settings import SourceSettings
-from augkit.sources.sheets import label_sheets
-from augkit.sources.times import add_times, in_samples
 from augkit.tables.cells import label_sets, numbers, require_labels
 from augkit.tables.table import Table
 from augkit.tables.words import is_number, name_key

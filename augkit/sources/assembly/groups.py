@@ -6,10 +6,10 @@ from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 from augkit.errors import some
-from augkit.sources.columns import is_none
-from augkit.sources.name_fields import NameField, group_fields, with_pattern
-from augkit.sources.pattern import pattern_columns, pattern_gives
-from augkit.sources.roles import role_column, take_column
+from augkit.sources.assembly.name_fields import NameField, group_fields, with_pattern
+from augkit.sources.columns.names import is_none
+from augkit.sources.columns.roles import role_column, take_column
+from augkit.sources.paths.pattern import pattern_columns, pattern_gives
 from augkit.sources.rows import Reading, Rows, printable
 from augkit.sources.settings import SourceSettings
 from augkit.tables.words import name_key, one_spelling

@@ -4,15 +4,15 @@ import math
 from itertools import repeat
 
 from augkit.errors import DataError, some
+from augkit.sources.assembly.classes import find_classes, require_shared_classes, unify_labels
+from augkit.sources.assembly.groups import find_groups
+from augkit.sources.assembly.new_files import NEW_FILES_DOUBT, keep_with_parents
+from augkit.sources.assembly.repeats import each_once, with_events
 from augkit.sources.catalog import Catalog, Clip
-from augkit.sources.classes import find_classes, require_shared_classes, unify_labels
-from augkit.sources.groups import find_groups
-from augkit.sources.new_files import NEW_FILES_DOUBT, keep_with_parents
-from augkit.sources.pattern import pattern_columns
-from augkit.sources.repeats import each_once, with_events
+from augkit.sources.paths.pattern import pattern_columns
 from augkit.sources.rows import Reading, Rows, printable
 from augkit.sources.settings import SourceSettings
-from augkit.sources.splits import add_splits
+from augkit.sources.splits.given import add_splits
 from augkit.tables.cells import label_sets
 from augkit.tables.words import name_key
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from augkit.audio.files import AUDIO_SUFFIX, Tree
 from augkit.errors import DataError
-from augkit.sources.discovery import has_class_folders
+from augkit.sources.layouts.folders import has_class_folders, leave_out_unread
 from augkit.sources.rows import Reading
-from augkit.sources.split_lists import list_files
+from augkit.sources.splits.lists import list_files
 
 
 def leave_out_unnamed(reading: Reading, root: Path, tree: Tree, *, guessed: bool = False) -> None:
@@ -33,9 +33,3 @@ def leave_out_unnamed(reading: Reading, root: Path, tree: Tree, *, guessed: bool
     lists, label_files = [root / file for file in list_files(tree)], set(map(Path, set(reading.rows.files)))
     if label_files.isdisjoint(lists):
         reading.split_lists = lists
-
-
-def leave_out_unread(reading: Reading, tree: Tree) -> None:
-    """Name what the listing itself passed over."""
-    reading.leave_out("they are hidden", tree.hidden)
-    reading.leave_out("they are links to a folder that is already read", tree.repeated_folders)

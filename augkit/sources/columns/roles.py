@@ -1,6 +1,6 @@
 """Takes the group, fold or split from the columns that a source's rows carry."""
 
-from augkit.sources.columns import find_column
+from augkit.sources.columns.names import find_column
 from augkit.sources.rows import Reading
 from augkit.tables.words import name_key, one_spelling
 

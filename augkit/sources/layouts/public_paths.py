@@ -6,9 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from augkit.audio.files import AUDIO_SUFFIX, Tree, name_of
-from augkit.sources.discovery import has_class_folders
-from augkit.sources.left_out import leave_out_unread
-from augkit.sources.pattern import pattern_columns, pattern_gives
+from augkit.sources.layouts.folders import has_class_folders, leave_out_unread
+from augkit.sources.paths.pattern import pattern_columns, pattern_gives
 from augkit.sources.rows import Reading, Rows
 from augkit.sources.settings import SourceSettings
 

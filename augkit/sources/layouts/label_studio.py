@@ -11,8 +11,8 @@ from urllib.parse import parse_qs, unquote, urlsplit
 
 from augkit.audio.files import AUDIO_SUFFIX, name_of
 from augkit.errors import DataError, some
-from augkit.sources.columns import find_column, is_none, no_column, usual_columns
-from augkit.sources.elsewhere import find_recordings
+from augkit.sources.columns.names import find_column, is_none, no_column, usual_columns
+from augkit.sources.paths.elsewhere import find_recordings
 from augkit.sources.rows import Reading, Rows
 from augkit.sources.settings import SourceSettings
 from augkit.tables.cells import structure

@@ -15,10 +15,10 @@ from augkit.seld.labels import (
     read_seld_table,
     seld_events,
 )
-from augkit.sources.assemble import assemble
+from augkit.sources.assembly.assemble import assemble
 from augkit.sources.catalog import Catalog
-from augkit.sources.locate import audio_folder, rebase
-from augkit.sources.pattern import pattern_columns
+from augkit.sources.paths.locate import audio_folder, rebase
+from augkit.sources.paths.pattern import pattern_columns
 from augkit.sources.rows import Reading, Rows
 from augkit.sources.settings import SourceSettings
 from augkit.tables.table import Table

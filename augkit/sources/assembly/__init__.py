@@ -1,0 +1,1 @@
+"""Turns a `Reading` into a `Catalog`: classes, groups, and each clip once."""

@@ -1,0 +1,1 @@
+"""Finds the files that labels name, and reads fields from their paths."""

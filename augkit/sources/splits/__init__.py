@@ -1,0 +1,1 @@
+"""The splits and folds that a source gives, in folders, columns, names and lists."""
