@@ -11,7 +11,7 @@ from augkit.augmentation.method import EXPONENTS, Batch, Layout, Scale
 from augkit.augmentation.operands import as_real, finish, require_spectrograms, workspace
 from augkit.augmentation.policy import Policy, Step, as_policy
 from augkit.augmentation.randomness import Randomness
-from augkit.augmentation.render import Source, render
+from augkit.augmentation.render import Rendered, Source, render
 from augkit.errors import UsageError, unknown_name
 from augkit.frontend.mel import band_centres
 from augkit.frontend.settings import FeatureSettings
@@ -83,8 +83,20 @@ def augment(
         batches = iter([parents])
         others = parents if second is None else as_batch(second.reshape(shape), layout)
         target = parents.values if result is values else result.reshape(shape)
-        render(steps, Source(lambda _: next(batches, others)), rows, Randomness.shared(rng, shape[0]), target)
+        padded = None if valid_frames is None else parents._replace(values=parents.values.copy())
+        source = Source(lambda _: next(batches, others))
+        made = render(steps, source, rows, Randomness.shared(rng, shape[0]), target)
+        if padded:
+            restore_padding(made, padded)
     return finish(result, out)
+
+
+def restore_padding(made: Rendered, parents: Batch) -> None:
+    """Pad children as their parents are. What `valid_frames` marks as padding need not be at the floor."""
+    assert made.batch
+    for child, end, parent, start in zip(*made.batch[:2], *parents[:2], strict=True):
+        child[..., end:start] = parent[..., -1:]
+        child[..., max(end, start) :] = parent[..., max(end, start) :]
 
 
 class Keywords(TypedDict, total=False):

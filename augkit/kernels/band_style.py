@@ -3,6 +3,7 @@
 import numpy as np
 
 from augkit.kernels.jit import helper, kernel
+from augkit.kernels.planes import sounds
 
 _SMALLEST_VARIANCE = 1e-6
 
@@ -14,7 +15,7 @@ def _moments(levels: np.ndarray, band: int, valid: int, floor: float) -> tuple[i
     for plane in range(levels.shape[0]):
         cells = levels[plane, band]
         for frame in range(valid):
-            sounding = cells[frame] != floor
+            sounding = sounds(cells[frame], floor)
             level = np.float64(cells[frame]) if sounding else 0.0
             count += sounding
             total += level
@@ -54,7 +55,7 @@ def mix_band_style(
                     moved = (level - own_mean) * stretch + new_mean
                     # Levels under the floor come from another dB reference, and simply move.
                     moved = lowest if (moved < lowest) & (level > lowest) else moved
-                    new[frame] = lowest if level == lowest else moved
+                    new[frame] = moved if sounds(level, lowest) else level
                 rest, new_rest = cells[changed:], new[changed:]
                 for frame in range(frames - changed):
                     new_rest[frame] = rest[frame]

@@ -8,7 +8,7 @@ import numpy as np
 
 from augkit.kernels.gain import gained
 from augkit.kernels.jit import helper, kernel
-from augkit.kernels.planes import copy_row
+from augkit.kernels.planes import NOTHING_DB, copy_row, sounds
 
 
 @helper(fastmath={"reassoc", "contract", "nsz"}, forceinline=True)
@@ -20,9 +20,9 @@ def _band_mean(values: np.ndarray, example: int, band: int, planes: int, valid: 
         row = values[example, plane, band]
         for frame in range(valid):
             # Written without branches, so that it compiles to vector instructions.
-            sounding = real(row[frame] != floor)
+            sounding = real(sounds(row[frame], floor))
             count += sounding
-            total += sounding * max(row[frame], real(-1e30))
+            total += sounding * max(row[frame], real(NOTHING_DB))
     return total / count
 
 
@@ -53,6 +53,8 @@ def scale_contrast(
         factor = real(factors[example])
         for band in range(values.shape[2]):
             shift = (real(1) - factor) * _band_mean(values, example, band, planes, valid[example], lowest)
+            if np.isnan(shift):  # The whole band is silent.
+                continue
             for plane in range(planes):
                 row = values[example, plane, band]
                 for frame in range(valid[example]):
@@ -119,4 +121,4 @@ def move_bands(
                 weight = real(abs(place - nearer) if plane < level_planes else 0)
                 for frame in range(frames):
                     a, b = near[frame], far[frame]
-                    row[frame] = a if (a == lowest) | (b == lowest) else a + weight * (b - a)
+                    row[frame] = a + weight * (b - a) if sounds(a, lowest) & sounds(b, lowest) else a

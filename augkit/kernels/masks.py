@@ -4,7 +4,7 @@ import numpy as np
 
 from augkit.kernels.fast_math import log2
 from augkit.kernels.jit import helper, kernel
-from augkit.kernels.planes import copy_row, fetch_ahead
+from augkit.kernels.planes import NOTHING_DB, copy_row, fetch_ahead, sounds
 
 _STRETCH = 1024
 
@@ -46,8 +46,8 @@ def _sum_levels(cells: np.ndarray, floor: float) -> tuple[float, float]:
             total, count = total + counts * log2(cells[i]), count + counts
     else:
         for i in range(cells.size):
-            counts = real(cells[i] != lowest)
-            total, count = total + counts * cells[i], count + counts
+            counts = real(sounds(cells[i], lowest))
+            total, count = total + counts * max(cells[i], real(NOTHING_DB)), count + counts
     return total, count
 
 
@@ -55,7 +55,7 @@ def _sum_levels(cells: np.ndarray, floor: float) -> tuple[float, float]:
 def _fill(row: np.ndarray, start: int, width: int, level: float, floor: float) -> None:
     filling, lowest = row.dtype.type(level), row.dtype.type(floor)
     for i in range(np.uint64(start), np.uint64(min(start + width, row.size))):
-        row[i] = lowest if row[i] == lowest else filling
+        row[i] = filling if sounds(row[i], lowest) else row[i]
 
 
 @kernel(_nrt=False)
@@ -128,7 +128,7 @@ def warp_time(
                 for frame in range(moving):
                     left, right, share = row[before[frame]], row[before[frame] + np.uint32(1)], weight[frame]
                     # Halfway between two angles, or between sound and silence, is no real value.
-                    if plane >= level_planes or left == floor or right == floor:
+                    if plane >= level_planes or not (sounds(left, floor) and sounds(right, floor)):
                         warped[frame] = left if share < 0.5 else right
                     elif floor == 0:
                         warped[frame] = left * (right / left) ** share

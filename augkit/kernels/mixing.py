@@ -4,7 +4,7 @@ import numpy as np
 
 from augkit.kernels.fast_math import DB_PER_OCTAVE, F, exp2
 from augkit.kernels.jit import helper, kernel
-from augkit.kernels.planes import CACHED_CELLS, blend, copy_row, fetch_ahead
+from augkit.kernels.planes import CACHED_CELLS, NOTHING_DB, blend, copy_row, fetch_ahead
 
 
 @kernel
@@ -71,7 +71,8 @@ def _average_power(cells: np.ndarray, others: np.ndarray, exponent: float) -> No
             cells[i] = np.sqrt(half * (cells[i] * cells[i] + others[i] * others[i]))
     else:
         for i in range(cells.size):
-            louder, gap = max(cells[i], others[i]), np.float32(abs(cells[i] - others[i]))
+            louder = max(cells[i], others[i])
+            gap = np.float32(max(louder, F(NOTHING_DB)) - min(cells[i], others[i]))
             cells[i] = louder + _mean_db(exp2(-gap * (one / DB_PER_OCTAVE)))
 
 

@@ -13,6 +13,14 @@ _CACHE_LINE_BYTES = 64
 #: A plain copy crosses memory faster than any loop. So kernels copy this many cells,
 #: and then change them in the cache.
 CACHED_CELLS = 2**15
+#: No level in dB is this low, except the minus infinity that a bare logarithm gives for silence.
+NOTHING_DB = -1e30
+
+
+@helper(forceinline=True)
+def sounds(level: float, floor: float) -> bool:
+    """Whether a level is neither padding nor digital silence."""
+    return (level != floor) & (level > np.float32(NOTHING_DB))
 
 
 @intrinsic

@@ -4,6 +4,7 @@ import numpy as np
 
 from augkit.kernels.fast_math import cos_turns, log2
 from augkit.kernels.jit import helper, kernel
+from augkit.kernels.planes import sounds
 
 #: A band's frames depend on one another, so several bands run side by side to keep the processor busy.
 _BANDS_AT_ONCE = 8
@@ -71,4 +72,6 @@ def add_decay(
                     for band in range(len(rows)):
                         level = rows[band, frame]
                         peaks[band] = peak = max(peaks[band] * step + step_shift, level)
-                        rows[band, frame] = level if level == lowest else max(level, peak * tail + tail_shift)
+                        rows[band, frame] = (
+                            max(level, peak * tail + tail_shift) if sounds(level, lowest) else level
+                        )

@@ -67,6 +67,25 @@ def test_padding_and_silence_stay_at_the_floor(method):
 
 
 @spectrogram_methods
+def test_padding_of_another_value_stays_where_valid_frames_marks_it(method):
+    x = levels()
+    x[..., 45:] = -100
+    expected = apply(method, x, partner=x)
+    expected = np.where((expected == -100).all(axis=2, keepdims=True), 0, expected)
+    zeros = np.where(x == -100, 0, x)
+    result = apply(method, zeros, partner=x, valid_frames=45, out=zeros)
+    np.testing.assert_array_equal(result, expected)
+
+
+@spectrogram_methods
+def test_minus_infinity_is_silence(method):
+    x = levels()
+    x[..., 10:35] = x[:, :, 30] = -np.inf
+    result = np.maximum(apply(method, x), -100)
+    np.testing.assert_allclose(result, apply(method, np.maximum(x, -100)), atol=0.01)
+
+
+@spectrogram_methods
 def test_memory_order_type_and_out_change_nothing(method):
     x = levels()
     expected, out, own = apply(method, x), np.empty_like(x), x.copy()

@@ -50,3 +50,9 @@ def test_wrong_calls(x, y, method, message):
 def test_wrong_keywords_name_the_right_ones(keywords, message):
     with pytest.raises(augkit.UsageError, match=message):
         augkit.balance_arrays(X, Y, **{"scale": "db", **keywords})
+
+
+def test_new_rows_are_padded_as_the_real_ones_are():
+    padded = np.where(np.arange(20) < 12, X, 0)
+    balanced, _ = augkit.balance_arrays(padded, Y, 30, "crop+level", scale="db", valid_frames=12)
+    assert not balanced[..., 12:].any() and balanced[..., :8].all() and balanced.min() > -100
