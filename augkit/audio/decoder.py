@@ -25,6 +25,8 @@ class Decoder(Protocol):
 
     sample_rate: int
     channels: int
+    #: Whether the file is lossless, with more than 16 bits a sample.
+    deep: bool
 
     def seconds(self) -> float:
         """The best estimate of the length. The decoder cannot be read afterwards."""

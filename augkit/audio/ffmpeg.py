@@ -33,6 +33,7 @@ class FfmpegDecoder:
                 raise DataError("holds no audio samples")
             self._first = first
             self.sample_rate, self.channels = first.sample_rate, first.layout.nb_channels
+            self.deep = packets.codec.codec.lossless and first.format.bits > 16
             self._stated = self._stated_seconds()
             needed = self._stated * (packets.codec.bit_rate or 0) / 8
             if packets.format == "mp3" and needed > 1.05 * file_bytes + 2048:

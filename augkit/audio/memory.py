@@ -10,6 +10,7 @@ class ArrayDecoder:
 
     def __init__(self, samples: np.ndarray, sample_rate: int) -> None:
         self._frames, self.sample_rate, self.channels = samples.T, sample_rate, len(samples)
+        self.deep = samples.itemsize > 2
 
     def seconds(self) -> float:
         return len(self._frames) / self.sample_rate

@@ -14,6 +14,7 @@ from augkit.audio.ogg import check_ogg_pages
 from augkit.errors import DataError
 
 _EXACT_AS_INT16 = {"PCM_16", "PCM_S8", "PCM_U8", "ULAW", "ALAW"}
+_DEEP = {"PCM_24", "PCM_32", "FLOAT", "DOUBLE", "ALAC_20", "ALAC_24", "ALAC_32"}
 #: libsndfile shortens the audio to what is there, and says so only in its log.
 _SHORTENED = re.compile(r"(?m)^\s*(?:data|riff|SSND|Data Size)\s*: (\d+) \(should be (\d+)\)")
 #: A FLAC file of up to this many samples may be decoded in one piece.
@@ -35,6 +36,7 @@ class SndfileDecoder:
     def __init__(self, file: AudioFile, sound: soundfile.SoundFile) -> None:
         self._file, self._sound = file, sound
         self.sample_rate, self.channels = sound.samplerate, sound.channels
+        self.deep = sound.subtype in _DEEP
 
     def seconds(self) -> float:
         return self._sound.frames / self.sample_rate

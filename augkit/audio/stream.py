@@ -20,6 +20,7 @@ class Resampled:
 
     def __init__(self, decoder: Decoder, sample_rate: int) -> None:
         self._decoder, self.sample_rate, self.channels = decoder, sample_rate, decoder.channels
+        self.deep = decoder.deep
 
     def seconds(self) -> float:
         return self._decoder.seconds()

@@ -48,7 +48,7 @@ class WavDecoder:
         )
         tag = int.from_bytes(form[24:], "little") if tag == _EXTENSIBLE else tag
         self._width = (bits + 7) // 8
-        self._type = _TYPES.get((tag, self._width), "")
+        self._type, self.deep = _TYPES.get((tag, self._width), ""), self._width > 2
         self.plain = bool(self._type) and 0 < self._frame_bytes == self.channels * self._width
 
         self._start, present = position, file_bytes - position

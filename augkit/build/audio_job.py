@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import soundfile
 
 from augkit import limits
+from augkit.audio.header import open_decoder
 from augkit.augmentation.randomness import key_of
 from augkit.build.executors.executor import Executor
 from augkit.build.folder import output
@@ -25,7 +25,7 @@ from augkit.build.stages.describe import describe
 from augkit.build.stages.plan import JobPlan, make_plan
 from augkit.build.stages.source import Source, read_source
 from augkit.build.summary import Summary
-from augkit.errors import UsageError, size_text
+from augkit.errors import DataError, UsageError, size_text
 from augkit.frontend.rows import RowSettings
 from augkit.frontend.settings import FeatureSettings
 from augkit.notices import topic_of
@@ -176,13 +176,16 @@ def _audio_format(request: Request, asked: dict[str, Any], source: Source) -> Au
     cut = bool(asked.get("duration")) or request.from_set
     channels = rows.decoded_channels if "channels" in asked or request.from_set else None
     seconds = float(asked.get("duration") or rows.duration or 0) if cut else None
-    padding = rows.padding if asked.get("duration") else None
+    # A model that makes a spectrogram pads short clips itself. For Whisper, the files would be mostly zeros.
+    features = FeatureSettings(**request.given(FeatureSettings))
+    model_pads = features.features != "waveform" and not request.options.get("duration")
+    padding = rows.padding if asked.get("duration") and ("padding" in asked or not model_pads) else None
     return AudioFormat(settings.format, bits, asked.get("sample_rate"), channels, seconds, padding)
 
 
 def _is_deep(path: Path) -> bool:
-    with suppress(soundfile.LibsndfileError), soundfile.SoundFile(path) as file:
-        return file.subtype in ("PCM_24", "PCM_32", "FLOAT", "DOUBLE")
+    with suppress(DataError), open_decoder(path) as decoder:  # Decoding reports the damage.
+        return decoder.deep
     return False
 
 

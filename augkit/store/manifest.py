@@ -134,6 +134,11 @@ def read_manifest(folder: str | os.PathLike) -> Manifest:
             raise DataError(
                 f"{folder} is unfinished: it has no {MANIFEST}; run its command again to finish it"
             )
+        if Path(folder, f"{MARKER}-export").exists():
+            raise UsageError(
+                f"{folder} holds audio files or an export, but this needs a set of shards; "
+                f"make one with `augkit extract {folder} -o SET`"
+            )
         state = f"has no {MANIFEST}" if path.parent.is_dir() else "is not a folder"
         kind = DataError if path.parent.is_dir() else UsageError
         raise kind(f"{folder} {state}, so it is not a set; name the folder that `augkit balance` wrote")

@@ -40,7 +40,7 @@ def require_own_folder(out: Path, kind: str, source: Path | None = None) -> None
     ours = is_set(out) if kind == "set" else (out / marker_of(kind)).exists()
     if out.exists() and not ours and any(out.iterdir()):
         if kind != "set":
-            raise UsageError(f"the output {out} holds something that is not a {kind}; choose another -o")
+            raise UsageError(f"the output {out} is not empty, and holds no earlier {kind}; choose another -o")
         if source and out.resolve().is_relative_to(source.resolve()):
             raise UsageError(
                 f"the output {out} lies inside the source and holds other files, which scanning would then "

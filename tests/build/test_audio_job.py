@@ -83,6 +83,38 @@ def test_loud_files_are_turned_down_and_deep_ones_keep_their_bits(tmp_path):
     assert any("turned down" in notice for notice in summary.notices)
 
 
+@pytest.mark.parametrize("format", ["wav", "flac"])
+def test_the_lowest_bits_do_not_tell_new_files_from_real_ones(tmp_path, format):
+    noise(tmp_path / "in" / "16" / "0.wav")
+    noise(tmp_path / "in" / "24" / "0.caf", subtype="ALAC_24")
+    augkit.expand(tmp_path / "in", tmp_path / "out", copies=2, method="rayleigh", format=format)
+    for row in metadata(tmp_path / "out"):
+        file = tmp_path / "out" / row["file_name"]
+        assert soundfile.info(file).subtype == "PCM_24"
+        assert (soundfile.read(file, dtype="int32")[0] % 2**16).any() == (row["label"] == "24")
+
+
+def test_a_deep_source_inside_parquet_keeps_its_bits(tmp_path):
+    pytest.importorskip("pyarrow")
+    noise(tmp_path / "in" / "a" / "0.wav", subtype="PCM_24")
+    augkit.extract(tmp_path / "in", tmp_path / "set", features="waveform")
+    augkit.export(tmp_path / "set", tmp_path / "table", "parquet", bits=24)
+    augkit.extract(tmp_path / "table", tmp_path / "out", format="wav")
+    (file,) = (tmp_path / "out").rglob("*.wav")
+    np.testing.assert_array_equal(soundfile.read(file)[0], soundfile.read(tmp_path / "in" / "a" / "0.wav")[0])
+
+
+@pytest.mark.parametrize(
+    ("preset", "shape"), [("birdnet", (48000, 1, 144000)), ("whisper", (16000, 1, 8000))]
+)
+def test_a_preset_pads_files_only_for_a_model_of_samples(tmp_path, preset, shape):
+    noise(tmp_path / "in" / "a" / "0.wav", 0.5, 44100, 2)
+    augkit.expand(tmp_path / "in", tmp_path / "out", copies=1, method="gain", format="wav", preset=preset)
+    assert [shape_of(file)[:3] for file in (tmp_path / "out").rglob("*.wav")] == [shape] * 2
+    with pytest.raises(augkit.UsageError, match="holds audio files"):
+        augkit.open_dataset(tmp_path / "out")
+
+
 def test_class_names_are_safe_as_folders_and_stay_text(tmp_path):
     names = ["../up", "a/b", "a_b", "CON", "=1+1", "-5 dB", ".hidden", "Chirp, tweet", "ü" * 200, "@x"]
     for number in range(len(names)):

@@ -25,7 +25,7 @@ from augkit.build.tasks.children import new_ids
 from augkit.errors import DataError
 from augkit.events import EVENT, cut_events, fit_events, labels_of
 from augkit.ragged import Ragged
-from augkit.store.export.encoding import write_audio
+from augkit.store.export.encoding import fits_16_bits, write_audio
 from augkit.store.export.listing import Listing, steps_text
 from augkit.store.output import write_whole
 from augkit.store.table import ORIGINAL, RowTable, text_column
@@ -135,6 +135,8 @@ def _write_batch(
     for row, path in enumerate(paths):
         if not row or table["real"][row] != table["real"][row - 1]:
             parent, times = _load(table, row, recipe, audio)
+            # In a 24-bit file, the lowest bits would tell a 16-bit source from its children.
+            precision = 16 if audio.bits == 24 and fits_16_bits(parent.samples) else audio.bits
         sound, events, steps = parent, times, ""
         size = round(audio.seconds * sound.sample_rate) if audio.seconds and audio.padding else None
         if table["policy"][row] >= 0:
@@ -157,9 +159,10 @@ def _write_batch(
             events = fit_events(events, samples.shape[1] / rate, filled / rate, audio.padding != "zero")
             samples = pad(samples, size, audio.padding)
         try:
-            made.append([write_audio(path, samples, rate, audio.format, audio.bits), steps, events.tolist()])
+            gain = write_audio(path, samples, rate, audio.format, audio.bits, precision)
         except DataError as error:
             raise DataError(f"{table['id'][row]}: {error}") from None
+        made.append([gain, steps, events.tolist()])
     write_whole(receipt, [json.dumps(made)])
 
 

@@ -70,7 +70,7 @@ class Listing(NamedTuple):
         most = -20 * np.log10(self.table["peak_gain"].min())
         return (
             f"{counted(count, 'clip')} would have passed full scale and were turned down to fit, by up to "
-            f"{most:.1f} dB; peak_gain in the metadata has each one's gain, and --bits 32 avoids it"
+            f"{most:.1f} dB; peak_gain in the metadata has each one's gain"
         )
 
     def file_names(self, suffix: str) -> list[str]:

@@ -8,26 +8,21 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
-from augkit.audio.channels import Channels, choose_channels
-from augkit.audio.resample import resample
-from augkit.audio.windows import pad
-from augkit.errors import DataError, UsageError, counted, some, unknown_name
-from augkit.frontend.extractor import Extractor
-from augkit.frontend.model_input import model_input
+from augkit.errors import DataError, UsageError
 from augkit.frontend.normalization import Normalization
 from augkit.frontend.rows import RowSettings
 from augkit.frontend.settings import FeatureKeywords, FeatureSettings
-from augkit.frontend.windows import Audio, overlapping_step, windows_of
+from augkit.frontend.windows import Audio
+from augkit.inference.statistics import normalization_of, training_split
+from augkit.inference.steps import FrontendSteps
 from augkit.options import given_for
-from augkit.planning.rows import fold_of
 
 _FORMAT, _FORMAT_VERSION = "augkit front end", 1
 
 
-class Frontend:
+class Frontend(FrontendSteps):
     """Turns audio into the input of a model. It can be pickled, and called from several threads.
 
     Take one from a set with `from_dataset`, from a pretrained model with `preset`, or from a file with
@@ -74,14 +69,9 @@ class Frontend:
         channels: str | int | Sequence[int] | None = None,
     ) -> None:
         given = {name: value for name, value in locals().items() if value is not None}
-        self.features = FeatureKeywords(**given_for(given, FeatureSettings))
-        self.rows = _RowKeywords.for_features(self.features, **given_for(given, RowSettings))
-        self.extractor = Extractor(self.features)
-        self.sample_rate = self.features.sample_rate
-        self.normalization: Normalization | None = None
+        settings = FeatureKeywords(**given_for(given, FeatureSettings))
+        super().__init__(settings, _RowKeywords.for_features(settings, **given_for(given, RowSettings)))
         self.classes: list[str] = []
-        #: The channels that the model was trained on, where that is known.
-        self._channel_count: int | None = None
 
     @classmethod
     def preset(cls, name: str, *, duration: float | None = None, n_mels: int | None = None) -> Self:
@@ -121,16 +111,9 @@ class Frontend:
         from augkit.store.manifest import read_manifest  # h5py is slow to import.
 
         manifest = read_manifest(path)
-        folds = sorted({fold_of(name, manifest["splits"]) for name in manifest["splits"]} - {""})
-        if fold is None and folds and isinstance(normalize, str):
-            raise UsageError(
-                f"{path} has folds, and each has its own statistics; pass fold= with one of: {some(folds)}"
-            )
-        if fold is not None and not folds:
-            raise UsageError(f"fold is {fold!r}, but {path} has no folds; leave it out")
-        if fold is not None and fold not in folds:
-            raise unknown_name("fold", str(fold), folds)
-        return cls.from_manifest(manifest, normalize, f"{fold}/train" if fold else "train")
+        return cls.from_manifest(
+            manifest, normalize, training_split(manifest, fold, isinstance(normalize, str))
+        )
 
     @classmethod
     def from_manifest(
@@ -144,7 +127,7 @@ class Frontend:
         frontend = cls._of(
             features.values(), manifest["settings"]["rows"], channel_count, manifest["classes"]
         )
-        frontend.normalization = _normalization(normalize, manifest, split)
+        frontend.normalization = normalization_of(normalize, manifest, split)
         return frontend
 
     @classmethod
@@ -234,99 +217,7 @@ class Frontend:
         for starts, inputs in self._batches(Audio(audio, sample_rate, start, end)):
             yield from zip(starts, inputs, strict=True)
 
-    def _batches(self, audio: Audio) -> Iterator[tuple[list[float], np.ndarray]]:
-        step = overlapping_step(self.features, self.rows)
-        for window in windows_of(audio, self.features, self.rows):
-            clip = window.samples
-            if (size := self._padded_size(clip.shape[1])) > clip.shape[1]:
-                clip = pad(clip[:, : window.length], size, self.rows.padding)
-            for samples in clip[:, None] if self.rows.channels == "split" else (clip,):
-                row, valid_frames = self._row(samples, window.length)
-                rows = row[None]
-                if step:
-                    frames = self.extractor.shape(1, self.features.model.samples or 0)[-1]
-                    every = sliding_window_view(row, frames, axis=-1)
-                    rows = np.moveaxis(every[:, :, :: step // self.features.hop_length], 2, 0).copy()
-                starts = [window.start + n * (step or 0) / self.sample_rate for n in range(len(rows))]
-                yield starts, self.finish(rows, np.full(len(rows), valid_frames))
-
-    @property
-    def plain(self) -> bool:
-        """Whether `finish` does nothing but normalise."""
-        return not self.features.preset and self.features.features != "pcen"
-
-    def levels(
-        self, waveforms: np.ndarray, lengths: np.ndarray, sample_rate: int
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The first half of a call, for a float32 batch of (channels, samples) of which `lengths` are real.
-
-        Gives the rows as a set would store them, and their valid frames. Each waveform is one window.
-        """
-        ratio, found = self.sample_rate / sample_rate, waveforms.shape[1]
-        size = self._padded_size(max(1, round(waveforms.shape[-1] * ratio)))
-        channels: Channels = "mean" if self.rows.channels == "split" else self.rows.decoded_channels
-        if isinstance(channels, tuple) and max(channels) >= found:
-            raise self._wrong_channels(found, max(channels) + 1)
-        kept = found if channels is None else 1 if channels == "mean" else len(channels)
-        levels = np.empty((len(waveforms), *self.extractor.shape(kept, size)), np.float32)
-        valid_frames = np.empty(len(waveforms), np.int64)
-        for index, (samples, length) in enumerate(zip(waveforms, np.asarray(lengths).tolist(), strict=True)):
-            samples = choose_channels(samples.T, channels).T
-            if ratio != 1 or self.rows.padding != "zero" or samples.shape[1] < size:
-                real = resample(samples[:, :length], sample_rate, self.sample_rate)
-                samples, length = pad(real, size, self.rows.padding), real.shape[1]
-            valid_frames[index] = self._row(samples, length, levels[index])[1]
-        return levels, valid_frames
-
-    def finish(self, levels: np.ndarray, valid_frames: np.ndarray) -> np.ndarray:
-        """The second half: the model's input from a batch of rows, which may be overwritten."""
-        return model_input(levels, valid_frames, self.extractor, self.normalization)
-
-    def _padded_size(self, samples: int) -> int:
-        """`finish` can only add silence, so a model that repeats short clips needs that done first."""
-        model = self.features.model
-        return samples if model.padding == "zero" else max(samples, model.samples or 0)
-
-    def _row(self, samples: np.ndarray, length: int, out: np.ndarray | None = None) -> tuple[np.ndarray, int]:
-        channels, size = samples.shape
-        if channels != (self._channel_count or channels):
-            raise self._wrong_channels(channels, self._channel_count or 0)
-        row = self.extractor(samples, out)
-        if self.rows.dtype != "float32":
-            from augkit.store.writer import round_to_stored  # h5py is slow to import.
-
-            round_to_stored(row[None], self.rows.dtype)
-        return row, self.extractor.valid_frames(self.rows.filled(length, size), size)
-
-    def _wrong_channels(self, found: int, needed: int) -> DataError:
-        return DataError(
-            f"the audio has {counted(found, 'channel')}, but this front end needs {needed}; "
-            "pass audio with the channels that the model was trained on"
-        )
-
 
 class _RowKeywords(RowSettings):
     def spell(self, name: str) -> str:
         return name
-
-
-def _normalization(
-    normalize: str | Normalization | None, manifest: Mapping[str, Any], split: str
-) -> Normalization | None:
-    kinds = manifest["kinds"]
-    if isinstance(normalize, Normalization):
-        if any(np.shape(part) != (len(kinds),) for part in normalize):
-            raise UsageError(
-                f"normalize is for {len(normalize.shift)} planes, but this set has {len(kinds)}; "
-                "make both sets with the same features (augkit extract --like SET)"
-            )
-        return Normalization(*(np.array(part, np.float32) for part in normalize))
-    if normalize is None:
-        return None
-    training = f"{fold_of(split, manifest['splits'])}/train".lstrip("/")
-    if training not in manifest["statistics"]:
-        raise UsageError(
-            f"split {split!r} has no training rows beside it to take statistics from; "
-            "pass normalize=train.normalization from the data set that the model trained on"
-        )
-    return Normalization.named(normalize, manifest["statistics"][training], kinds)
