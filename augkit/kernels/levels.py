@@ -83,12 +83,20 @@ def add_field(
     _, _, bands, frames = values.shape
     _, high, wide = knots_db.shape
     lowest, curves = real(floor), np.empty((high, frames), values.dtype)
+    # For clips of this length: where the frames after each knot begin, and how far each is towards the next.
+    length, ends, shares = 0, np.zeros(wide, np.uintp), np.empty(frames)
     for example in examples:
         knots = knots_db[example]
-        for frame in range(valid[example]):
-            left, share = _between_knots(frame, valid[example], wide)
-            for knot in range(high):
-                curves[knot, frame] = knots[knot, left] + share * (knots[knot, left + 1] - knots[knot, left])
+        if valid[example] != length:
+            length = valid[example]
+            for frame in range(length):
+                left, shares[frame] = _between_knots(frame, length, wide)
+                ends[left + 1 :] = frame + 1
+        for knot in range(high):
+            for left in range(wide - 1):
+                first, rise = knots[knot, left], knots[knot, left + 1] - knots[knot, left]
+                for frame in range(ends[left], ends[left + 1]):
+                    curves[knot, frame] = first + shares[frame] * rise
         for band in range(bands):
             below, share = _between_knots(band, bands, high)
             lower, upper, weight = curves[below], curves[below + 1], real(share)
