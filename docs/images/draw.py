@@ -23,7 +23,8 @@ from augkit.store.manifest import read_manifest
 RATE, DPI, COLOURS = 16000, 100, 96
 TIME = np.arange(3 * RATE) / RATE
 #: Seeds other than 0, where its draw is too mild to see.
-SEEDS = {"freq-mixstyle": 2, "pitch": 5, "room": 7, "rotate": 1}
+SEEDS = {"contrast": 6, "crop": 6, "freq-mixstyle": 2, "gain": 6, "pitch": 5, "room": 7, "rotate": 1}
+SEEDS |= {"rubato": 8, "specaugment": 6, "tempo": 7}
 
 
 def call(start, seconds, hz, glide):
@@ -89,7 +90,7 @@ def overview(scratch, families, layout):
         for clip in range(size):
             samples = np.random.default_rng([label, clip]).normal(0, 0.1, 800)
             soundfile.write(scratch / "sounds" / name / f"{clip}.wav", samples, RATE)
-    augkit.balance(scratch / "sounds", scratch / "set", target="max", workers=1)
+    augkit.balance(scratch / "sounds", scratch / "set", target="max", method="copy", workers=1)
     children = [families[name][-1] for name in ("rayleigh", "room", "specaugment")]
     members = [families["rayleigh"][0]._replace(title="A real row"), *children]
     (panels,) = family_panels([[member._replace(detail="") for member in members]])

@@ -15,6 +15,7 @@ def test_the_page_agrees_with_the_code(name):
     method = method_class(name)
     assert re.search(rf"\[`{name}`\].* \| {method.domain} \| {method.keeps} \|", PAGE)
     section = re.search(rf"\n### {name}\n(.*?)\n##", PAGE, re.DOTALL)[1]
+    assert f"(images/method-{name}.png)" in section
     stated = {}
     for names, defaults in re.findall(r"^\| (`.*?`) \| (.*?) \|", section, re.MULTILINE):
         stated |= zip(re.findall(r"`(\w+)`", names), defaults.replace("`", "").split(", ") * 2, strict=False)
