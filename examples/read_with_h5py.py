@@ -21,8 +21,8 @@ for name in manifest["splits"][split]:
         scaled = (shard["features"][:].astype("float32") - levels["min"]) / (levels["max"] - levels["min"])
         low, high = min(low, scaled.min()), max(high, scaled.max())
         for label, method in zip(shard["label"][:], shard["method"].asstr()[:], strict=True):
-            rows[manifest["classes"][label], method] += 1
+            rows[manifest["classes"][label], "real" if method == "original" else "new"] += 1
 
-for (label, method), count in sorted(rows.items()):
-    print(f"{label:12}{method:12}{count:6}")
+for (label, kind), count in sorted(rows.items()):
+    print(f"{label:12}{kind:6}{count:6}")
 print(f"scaled values run from {low:.2f} to {high:.2f}")

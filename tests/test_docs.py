@@ -10,11 +10,16 @@ from importlib import import_module
 from pathlib import Path
 
 import pytest
+from markdown_it import MarkdownIt
 
 import augkit
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+RUN = ("python", "sh")
+#: `py` and `console` mark code that needs a download, a cluster, another framework or a long time.
+ONLY_SHOWN = ("py", "console", "text", "toml", "json")
+MAY_RUN_NOTHING = {"architecture", "benchmarks", "clusters", "install", "public-sets", "results"}
 ENVIRONMENT = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
 
 
@@ -38,16 +43,32 @@ def scratch(prepared, tmp_path):
     return shutil.copytree(prepared, tmp_path / "scratch")
 
 
+def blocks_to_run(page):
+    tokens = MarkdownIt().parse(page.read_text(encoding="utf-8"))
+    return [token for token in tokens if token.type == "fence" and token.info in RUN]
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_no_block_of_a_page_escapes_being_run(page):
+    fences = re.findall(r"^[ >]*(?:```|~~~)(.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    assert set(fences) <= {"", *RUN, *ONLY_SHOWN}
+    assert len(blocks_to_run(page)) == sum(map(fences.count, RUN))
+    assert blocks_to_run(page) or page.stem in MAY_RUN_NOTHING
+
+
+@pytest.mark.parametrize("page", list(filter(blocks_to_run, PAGES)), ids=lambda page: page.name)
 def test_the_code_of_a_page_runs(page, scratch):
-    """Blocks marked `python` and `sh` run in the page's order, as one program."""
-    blocks = re.findall(r"^```(\w+)\n(.*?)^```", page.read_text(encoding="utf-8"), re.MULTILINE | re.DOTALL)
+    """The blocks run in the page's order, as one program."""
     program = [
-        code if language == "python" else f"subprocess.run(['bash', '-ec', {code!r}], check=True)"
-        for language, code in blocks
-        if language in ("python", "sh")
+        block.content
+        if block.info == "python"
+        else f"subprocess.run(['bash', '-eo', 'pipefail', '-c', {block.content!r}], check=True)"
+        for block in blocks_to_run(page)
     ]
-    execute([sys.executable, "-c", "\n".join(["import subprocess", *program])], scratch)
+    printed = execute(
+        [sys.executable, "-c", "\n".join(["import subprocess", *program, "print('the end')"])], scratch
+    )
+    assert printed.endswith("the end\n")
 
 
 def prose(page):
@@ -76,7 +97,7 @@ def test_the_links_of_a_page_lead_somewhere(page):
     [
         ("numpy_pipeline", r"-> \[32 32 32 32\]"),
         ("own_method", r"16 rows: overdrive\+tilt:max_db=3"),
-        ("read_with_h5py", r"bell +rayleigh +36\n(.*\n)*scaled values run from 0.00 to 1.00"),
+        ("read_with_h5py", r"bell +new +36\n(.*\n)*scaled values run from 0.00 to 1.00"),
         ("train_pytorch", r"accuracy: (1.00|0.[89])"),
         ("train_sklearn", r"accuracy: (1.00|0.[89])"),
     ],
