@@ -9,7 +9,7 @@ import augkit
 from augkit.cli.config import config_option
 from augkit.cli.options import Command, json_option, options_from
 from augkit.cli.progress import ProgressBars
-from augkit.evaluation.settings import COMPARE_OPTIONS, DEFAULT_OUT
+from augkit.evaluation.settings import COMPARE_OPTIONS, DEFAULT_METHODS, DEFAULT_OUT
 
 
 @click.command(cls=Command)
@@ -21,10 +21,9 @@ from augkit.evaluation.settings import COMPARE_OPTIONS, DEFAULT_OUT
     "-m",
     "--method",
     multiple=True,
-    default=["rayleigh"],
+    default=DEFAULT_METHODS,
     metavar="VARIANT",
-    help="A method or chain, 'a|b' for half the new rows each, or either with +mixup; repeat it to compare "
-    "several. [default: rayleigh]",
+    help="A policy, which may end in +mixup; repeat it to compare several. [default: auto and rayleigh]",
 )
 @click.option(
     "--by", multiple=True, metavar="COLUMN", help="Split the results by this column; may be repeated."
@@ -33,7 +32,7 @@ from augkit.evaluation.settings import COMPARE_OPTIONS, DEFAULT_OUT
 @json_option
 @options_from(*COMPARE_OPTIONS)
 def compare(as_json: bool, **options: Any) -> None:
-    """Measure which method helps on this data (extra: train).
+    """Measure which policy helps on this data (extra: train).
 
     Trains a small model on each variant, over paired seeds and folds, and prints F1 with intervals on the
     differences. Three controls are always there: none (no balancing), weighted (a weighted sampler) and copy.
@@ -42,8 +41,8 @@ def compare(as_json: bool, **options: Any) -> None:
 
     \b
     Examples:
-      augkit compare sounds -m rayleigh -m room
-      augkit compare clips.csv -m room -m 'room|specaugment' -m room+mixup --by device
+      augkit compare sounds
+      augkit compare clips.csv -m auto -m 'room|specaugment' -m room+mixup --by device
       augkit compare sounds -m room --evaluate field-recordings --seeds 5
     """
     with ProgressBars() as bars:

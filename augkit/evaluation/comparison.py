@@ -1,40 +1,50 @@
-"""`augkit.compare`: which method helps on this data."""
+"""`augkit.compare`: which policy helps on this data."""
 
 import logging
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import product
 from operator import methodcaller
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from augkit.build.api import balance
+from augkit import limits
+from augkit.augmentation.policy import as_policy
 from augkit.build.executors.executor import Progress
+from augkit.build.recipe import Recipe
 from augkit.build.request import Location, place
-from augkit.build.settings import OPTIONS_OF, RunSettings
+from augkit.build.settings import RunSettings
 from augkit.build.summary import Summary
 from augkit.errors import UsageError, counted, import_extra, require_known, resumable
 from augkit.evaluation import workspace
+from augkit.evaluation.examples import Fold
 from augkit.evaluation.held_out import HeldOut, columns_of, own_held_out, training_splits
 from augkit.evaluation.outcome import Comparison
 from augkit.evaluation.results import Trial, score_trial
-from augkit.evaluation.runs import Run, Runs, methods_digest
-from augkit.evaluation.settings import COMPARE_OPTIONS, DEFAULT_OUT, CompareSettings, VariantSettings
-from augkit.evaluation.training_settings import TrainingSettings
+from augkit.evaluation.settings import (
+    COMPARE_OPTIONS,
+    DEFAULT_METHODS,
+    DEFAULT_OUT,
+    ROW_OPTIONS,
+    CompareSettings,
+    TrainingSettings,
+)
 from augkit.evaluation.variants import Variant, find_variant, parse_variants
 from augkit.frontend.settings import FeatureSettings
 from augkit.options import Options, given_for, names_of
-from augkit.planning.settings import SplitSettings
+from augkit.planning.settings import BalanceSettings, SplitSettings
 from augkit.sources.settings import SourceSettings
 from augkit.store.manifest import read_manifest
 from augkit.store.mixed_in import identical_files
-from augkit.store.output import require_own_folder
+from augkit.store.output import claimed, require_own_folder
 from augkit.version import __version__
 
-#: Classes count as even if topping them up to the largest adds less than this share of rows.
-_EVEN = 0.1
+if TYPE_CHECKING:
+    from augkit.evaluation.runs import Runs
+
+#: A default target that adds less than this share of rows leaves nothing to compare.
+_FEW_NEW_ROWS = 0.1
 
 log = logging.getLogger("augkit")
 
@@ -43,13 +53,14 @@ def compare(
     source: Location = ".",
     out: Location = DEFAULT_OUT,
     *,
-    method: Any = "rayleigh",
+    method: Any = DEFAULT_METHODS,
+    model: Any = TrainingSettings.model,
     by: str | Sequence[str] = (),
     client: Any = None,
     progress: Progress | None = None,
     **options: Any,
 ) -> Comparison:
-    """Train a reference model on each variant of a training set, and score all on the same held-out rows.
+    """Train a model on each variant of a training set, and score all on the same held-out rows.
 
     Parameters
     ----------
@@ -58,9 +69,12 @@ def compare(
     out
         The folder for results.json, results.png and the work. Finished runs there are not repeated.
     method
-        A variant, a list of them, or a dict of them by name. A variant is any method; text such as
-        "a|b" (half the new rows each) or "a+mixup"; or a list of methods that share, then "mixup" if wanted.
-        The controls "none", "weighted" and "copy" are always added.
+        A variant, a list of them, or a dict of them by name. A variant is a policy, or a list of policies
+        to draw from. Text and lists may end in "mixup". The controls "none", "weighted" and "copy" are
+        always added.
+    model : {"cnn", "baseline", "paper"}, torch.nn.Module or callable
+        Your own model maps a batch of examples, as `open_dataset` gives them, to (batch, classes) logits.
+        Each run trains a copy. A function is called as `model(shape, classes)`, and returns the module.
     by
         Columns to split the results by.
     client, progress
@@ -73,112 +87,126 @@ def compare(
     Comparison
         Print it for the tables.
     """
-    job = _Job(place(source, "source"), place(out, "out"), parse_variants(method), options, client, progress)
+    require_known("compare option", options, ["method", "by", *names_of(*COMPARE_OPTIONS)])
+    own = None if isinstance(model, str) else model
+    options |= {"client": client, "progress": progress} | ({"model": model} if own is None else {})
+    job = _Job(place(source, "source"), place(out, "out"), parse_variants(method), own, options)
     with resumable(out, "runs"):
         return job.run([by] if isinstance(by, str) else list(by))
 
 
 class _Job:
     def __init__(
-        self,
-        source: Path,
-        out: Path,
-        variants: dict[str, Variant],
-        options: Mapping[str, Any],
-        client: Any,
-        progress: Progress | None,
+        self, source: Path, out: Path, variants: dict[str, Variant], own: Any, options: Mapping[str, Any]
     ) -> None:
-        require_known("compare option", options, ["method", "by", *names_of(*COMPARE_OPTIONS)])
         self.source, self.out, self.originals = source, out, out / "originals"
-        self.variants, self.options, self.progress = variants, options, progress
+        self.variants, self.own, self.options = variants, own, options
         self.settings = CompareSettings(**self._given(CompareSettings))
         self.training = TrainingSettings(**self._given(TrainingSettings))
-        self.growth = VariantSettings(**self._given(VariantSettings))
+        self.running = RunSettings(**self._given(RunSettings))
         self.against = find_variant(self.settings.against, variants)
-        self.running = {"client": client, **{name: options.get(name) for name in ("workers", "scheduler")}}
         self.notices: list[str] = []
-        #: Known once the folds are.
-        self.seeds: list[int] = []
 
     def run(self, by: list[str]) -> Comparison:
         require_own_folder(self.out, "comparison")
-        workspace.require_levels(self.source, self._given(FeatureSettings))
         import_extra("torch", "train")
+        from augkit.evaluation.runs import Run
         from augkit.evaluation.training import find_device
 
         find_device(self.training.device)
-        given = {**self._given(*OPTIONS_OF["extract"]), **self.running, "progress": self.progress}
-        given = workspace.with_held_out(self.source, self.originals, given)
-        # Planning from headers finds most mistakes before any audio is decoded.
-        estimate = workspace.store_originals(self.source, self.originals, given | {"dry_run": True})
-        growth = self._growth(estimate)
-        expected_notices = self._check_variants(given | growth)
-        folds = training_splits(estimate.counts)
-        first_seed = SplitSettings(**self._given(SplitSettings)).seed
-        self.seeds = list(range(first_seed, first_seed + (self.settings.seeds or (3 if folds[1:] else 10))))
-        if RunSettings(**self._given(RunSettings)).dry_run:
-            self._tell(*expected_notices)
-            return self._comparison(estimate, folds, growth, [], [])
-        with workspace.claimed_runs(self.out) as folder:
-            stored = workspace.store_originals(self.source, self.originals, given)
+        rows = workspace.with_held_out(self.source, self.originals, self._job_options(*ROW_OPTIONS))
+        growth, estimate = self._estimate(rows)
+        folds, first_seed = training_splits(estimate.counts), SplitSettings(**self._given(SplitSettings)).seed
+        # Folds show the luck of training by themselves. Rows that every fold predicts need several seeds.
+        usual = 5 if len(folds) == 1 else 3 if self.settings.evaluate else 1
+        seeds = list(range(first_seed, first_seed + (self.settings.seeds or usual)))
+        settings = self.settings.values() | self.training.values() | growth.values()
+        settings |= {"source": str(self.source), "shape": estimate.shape, "version": __version__}
+        settings |= (
+            {} if self.own is None else {"model": getattr(self.own, "__name__", type(self.own).__name__)}
+        )
+        planned = Comparison(
+            self.out,
+            settings,
+            estimate.classes,
+            list(self.variants),
+            self.against,
+            seeds,
+            folds,
+            self.notices,
+        )
+        if self.running.dry_run:
+            return planned
+        with claimed(self.out, "comparison"):
+            stored = workspace.store_originals(self.source, self.originals, rows)
             log.info(f"Source: {stored.layout}, {counted(len(stored.classes), 'class')}.")
-            self._tell(*stored.notices, *(text for text in expected_notices if text not in estimate.notices))
-            held_out = self._held_out(folds)
-            columns = columns_of(held_out, by)
-            runs = self._runs(folder, held_out, growth, len(stored.classes))
-            every = [
-                Run(variant, seed, fold) for seed, fold, variant in product(self.seeds, folds, self.variants)
-            ]
-            runs.make_missing(every)
+            self._tell(*stored.notices)
+            held_out, folds = self._held_out(folds), training_splits(stored.counts)
+            columns, runs = columns_of(held_out, by), self._runs(folds, held_out, growth)
+            every = [Run(variant, seed, fold) for seed, fold, variant in product(seeds, folds, self.variants)]
+            runs.make_missing(every, self.running.workers or limits.usable_cpus())
             results = []
-            for rows in held_out:
-                predicted = partial(runs.probabilities, rows, self.seeds)
-                trial = Trial(
-                    rows.name, rows.labels, rows.folds, rows.column("group"), columns[rows], predicted
-                )
+            for own in held_out:
+                predicted = partial(runs.probabilities, own, seeds)
+                trial = Trial(own.name, own.labels, own.folds, own.column("group"), columns[own], predicted)
                 results += score_trial(trial, list(self.variants), self.against, stored.classes)
-            comparison = self._comparison(stored, folds, growth, results, list(map(runs.describe, every)))
+            has_auto = any(variant.policy and variant.policy.has_auto for variant in self.variants.values())
+            auto = {
+                name: {"policy": fold.auto.text, "reasons": list(fold.auto.reasons)}
+                for name, fold in runs.folds.items()
+                if has_auto
+            }
+            described = list(map(runs.describe, every))
+            comparison = replace(planned, classes=stored.classes, auto=auto, results=results, runs=described)
             comparison.save()
         return comparison
 
     def _given(self, *groups: type[Options]) -> dict[str, Any]:
         return given_for(self.options, *groups)
 
-    def _growth(self, estimate: Summary) -> dict[str, Any]:
-        growth = self.growth.values() | {"target": self.growth.target or "max"}
-        sizes = np.array(
-            [estimate.counts[fold]["classes"]["real"] for fold in training_splits(estimate.counts)]
-        )
-        missing = np.where(sizes > 0, sizes.max(axis=1, keepdims=True) - sizes, 0)
-        if self.growth == VariantSettings() and missing.sum() < _EVEN * sizes.sum():
-            self._tell("the classes are even, so each rises to twice the largest; --target changes that")
-            growth["augment_all"] = True
-        return growth
+    def _job_options(self, *groups: type[Options]) -> dict[str, Any]:
+        return self._given(*groups) | {name: self.options[name] for name in ("client", "progress")}
 
-    def _check_variants(self, options: Mapping[str, Any]) -> list[str]:
-        """Plan with every method at once, and return the plan's notices."""
-        chains = list(dict.fromkeys(chain for variant in self.variants.values() for chain in variant.chains))
-        with workspace.hushed():
-            planned = balance(self.source, self.originals, method=chains, **{**options, "dry_run": True})
-        if not any(counts["new"] for counts in planned.counts.values()):
+    def _estimate(self, rows: Mapping[str, Any]) -> tuple[BalanceSettings, Summary]:
+        """Plan with every policy from the headers, which finds most mistakes before any audio is decoded."""
+        features = workspace.features_of(self.source, self._given(FeatureSettings)).features
+        if self.own is None and features not in ("log-mel", "pcen", "waveform"):
             raise UsageError(
-                f"--target {options['target']} adds no rows to any class, so all methods would give the same "
+                f"the features are {features}, but the reference models cannot read planes of phase or "
+                "direction; compare on log-mel features, pass your own model, or use `augkit seld run`"
+            )
+        policies = [own.policy.with_auto(as_policy("copy")) for own in self.variants.values() if own.policy]
+        # A job would refuse spectrogram steps on samples, but here the front end comes before them.
+        method = "copy" if features == "waveform" else list(dict.fromkeys(policies))
+        growth = BalanceSettings(**self._given(BalanceSettings))
+        options = {**rows, **growth.values(), "method": method, "dry_run": True}
+        estimate = workspace.store_originals(self.source, self.originals, options)
+        new, real = (
+            sum(estimate.counts[fold][kind] for fold in training_splits(estimate.counts))  # type: ignore[literal-required]
+            for kind in ("new", "real")
+        )
+        if new < _FEW_NEW_ROWS * real and not self._given(BalanceSettings):
+            self._tell("balancing would add few rows, so each class rises to twice the largest; see --target")
+            growth = replace(growth, augment_all=True)
+        elif not new:
+            raise UsageError(
+                f"--target {growth.target} adds no rows to any class, so all methods would give the same "
                 "training set; raise --target or --threshold, or pass --augment-all"
             )
-        return planned.notices
+        self._tell(*estimate.notices)
+        return growth, estimate
 
     def _held_out(self, folds: Sequence[str]) -> list[HeldOut]:
         manifest = read_manifest(self.originals)
         workspace.require_labels(self.originals, manifest)
         held_out = own_held_out(self.originals, manifest, folds)
         if self.settings.evaluate is not None:
-            options = {**self._given(RunSettings), **self.running, "progress": self.progress}
             # How labels are written carries over. Where they lie, and how they divide the rows, does not.
             carried = ("path_column", "label_column", "label_kind", "pattern")
             labels = {name: value for name, value in self._given(SourceSettings).items() if name in carried}
             source = place(self.settings.evaluate, "--evaluate")
             rows, notices = workspace.store_evaluation(
-                source, self.out / "evaluation", self.originals, options, labels
+                source, self.out / "evaluation", self.originals, self._job_options(RunSettings), labels
             )
             self._tell(*notices)
             held_out.append(rows)
@@ -186,49 +214,29 @@ class _Job:
             self._tell(f"{rows.unlabelled:,} {rows.name} rows have no label and are not scored")
         return held_out
 
-    def _runs(
-        self, folder: Path, held_out: Sequence[HeldOut], growth: Mapping[str, Any], classes: int
-    ) -> Runs:
-        # A job for one fold bars that fold's held-out clips from folders of noise, but cannot see these.
-        shared = {file for rows in held_out if rows.same_in_every_fold for file in rows.audio_files()}
-        steps = (step for variant in self.variants.values() for own in variant.chains for step in own.steps)
-        twins = identical_files({file for step in steps for file in step.files()}, shared)
-        bar = methodcaller("without_files", frozenset(file for file, _ in twins))
-        variants = {
-            name: variant._replace(chains=tuple(own.with_steps(bar) for own in variant.chains))
-            for name, variant in self.variants.items()
-        }
-        digests = {name: methods_digest(variant) for name, variant in variants.items()}
-        running = {**self.running, "audio_root": self.options.get("audio_root")}
-        return Runs(
-            folder,
-            self.originals,
-            held_out,
-            variants,
-            digests,
-            growth,
-            running,
-            self.training,
-            self.settings.normalize,
-            classes,
-        )
+    def _runs(self, splits: Sequence[str], held_out: Sequence[HeldOut], growth: BalanceSettings) -> "Runs":
+        from augkit.evaluation.classifier import Classifier
+        from augkit.evaluation.runs import Runs
 
-    def _comparison(
-        self, originals: Summary, folds: Sequence[str], growth: Mapping[str, Any], results: list, runs: list
-    ) -> Comparison:
-        settings = {"source": str(self.source), **self.settings.values(), **self.training.values(), **growth}
-        return Comparison(
-            out=self.out,
-            settings=settings | {"shape": originals.shape, "version": __version__},
-            classes=originals.classes,
-            variants=list(self.variants),
-            against=self.against,
-            seeds=self.seeds,
-            folds=list(folds),
-            notices=self.notices,
-            results=results,
-            runs=runs,
+        recipe = Recipe.stored_in(read_manifest(self.originals))
+        if root := self.options.get("audio_root"):
+            recipe = replace(recipe, root=place(root, "--audio-root"))
+        normalize, own = self.training.normalize, self.own is not None
+        folds = {split: Fold(self.originals, split, recipe, normalize, own) for split in splits}
+        # A fold bars the clips that it holds out from folders of noise, but cannot see those of --evaluate.
+        unseen = {file for rows in held_out if rows.path != self.originals for file in rows.audio_files()}
+        variants = {}
+        for name, variant in self.variants.items():
+            if policy := variant.policy:
+                twins = identical_files({file for step in policy.steps for file in step.files()}, unseen)
+                policy = policy.with_steps(methodcaller("without_files", frozenset(dict(twins))))
+            for split, fold in folds.items():
+                variants[name, split] = variant._replace(policy=policy and fold.settled(policy))
+        classifier = Classifier(
+            self.training, self.own, fold.shape, len(recipe.classes), fold.stored.multi_hot
         )
+        (self.out / "runs").mkdir(exist_ok=True)
+        return Runs(self.out / "runs", folds, held_out, variants, growth, classifier)
 
     def _tell(self, *notices: str) -> None:
         for notice in notices:

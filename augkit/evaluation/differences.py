@@ -6,13 +6,18 @@ pseudo-values by a two-way analysis of variance, with Satterthwaite's degrees of
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import stdtrit
 
-from augkit.evaluation.scores import Interval
-
 CONFIDENCE = 0.95
+
+
+class Interval(NamedTuple):
+    mean: float
+    low: float
+    high: float
 
 
 def crossed_interval(whole: np.ndarray, without_block: np.ndarray) -> Interval:
@@ -25,6 +30,7 @@ def crossed_interval(whole: np.ndarray, without_block: np.ndarray) -> Interval:
     without_block
         (seeds, blocks): the same with one block of rows left out. Where that leaves a difference undefined
         (NaN), as when one block holds a whole class, the test data's part is unknown and the ends are NaN.
+        With no blocks, the interval is Student's t over the seeds.
     """
     seeds, blocks = without_block.shape
     mean = float(whole.mean())

@@ -7,7 +7,7 @@ import numpy as np
 
 from augkit import limits
 from augkit.errors import DataError, UsageError, require_known, some
-from augkit.loader.dataset import Dataset, open_dataset
+from augkit.loader.dataset import open_dataset
 from augkit.planning.rows import role_of, sibling
 from augkit.store.manifest import Manifest, read_manifest
 
@@ -44,10 +44,6 @@ class HeldOut:
         return folds[self._labelled]
 
     @property
-    def same_in_every_fold(self) -> bool:
-        return len(self._parts) == 1
-
-    @property
     def column_names(self) -> list[str]:
         return [*self.manifest["column_names"], *STORED_COLUMNS]
 
@@ -63,18 +59,14 @@ class HeldOut:
     def audio_files(self) -> set[Path]:
         return {Path(self.manifest["source"]["root"], name) for name in set(self.column("path"))}
 
-    def rows_for(self, fold: str, train: Dataset) -> Dataset:
-        """What the model of `fold` predicts, scaled as its training rows were."""
-        return open_dataset(self.path, self.splits[fold], normalize=train.normalization)
-
     def with_labels(self, fold: str, probabilities: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The labels and probabilities of the labelled rows among `rows_for` this fold."""
+        """The labels and probabilities of the labelled rows among those that this fold predicts."""
         rows = self._rows[fold]
         labelled = np.isin(rows, self._labelled)
         return self.labels[self._labelled.searchsorted(rows[labelled])], probabilities[labelled]
 
     def pooled(self, by_fold: Mapping[str, np.ndarray]) -> np.ndarray:
-        """(rows, classes) probabilities, from each fold's on its `rows_for`."""
+        """(rows, classes) probabilities, from each fold's on the rows that it predicts."""
         total = np.zeros((len(self._votes), next(iter(by_fold.values())).shape[1]), np.float32)
         for fold, rows in self._rows.items():
             total[rows] += by_fold[fold]

@@ -1,9 +1,10 @@
-"""The two reference classifiers. Both map (examples, bands, frames) of any size to (examples, classes)."""
+"""The reference classifiers. Each maps (examples, bands, frames) of any size to (examples, classes)."""
 
 import math
 
 import torch
 from torch import nn
+from torch.nn import functional
 
 
 class Dropout(nn.Module):
@@ -38,6 +39,26 @@ class _Planes(nn.Module):
 
 def _convolution(inputs: int, outputs: int, size: tuple[int, int]) -> list[nn.Module]:
     return [nn.Conv2d(inputs, outputs, size, padding="same", bias=False), nn.BatchNorm2d(outputs)]
+
+
+class _OverTime(nn.Module):
+    """The mean plus the maximum over time, of each plane and band."""
+
+    def forward(self, values: torch.Tensor) -> torch.Tensor:
+        whole = (1, values.shape[3])
+        return (functional.avg_pool2d(values, whole) + functional.max_pool2d(values, whole)).flatten(1)
+
+
+def _cnn(bands: int, classes: int, generator: torch.Generator) -> list[nn.Module]:
+    """Four 3 x 3 convolutions, of which three halve both axes."""
+    layers: list[nn.Module] = [_Planes(1)]
+    for inputs, outputs, stride in ((1, 16, 2), (16, 32, 2), (32, 64, 2), (64, 64, 1)):
+        layers += [
+            nn.Conv2d(inputs, outputs, 3, stride, 1, bias=False),
+            nn.BatchNorm2d(outputs),
+            nn.ReLU(True),
+        ]
+    return [*layers, _OverTime(), nn.Linear(64 * math.ceil(bands / 8), classes)]
 
 
 def _baseline(bands: int, classes: int, generator: torch.Generator) -> list[nn.Module]:
@@ -84,7 +105,7 @@ def _paper(bands: int, classes: int, generator: torch.Generator) -> list[nn.Modu
     ]
 
 
-MODELS = {"baseline": _baseline, "paper": _paper}
+MODELS = {"cnn": _cnn, "baseline": _baseline, "paper": _paper}
 
 
 def build_model(name: str, bands: int, classes: int, generator: torch.Generator) -> nn.Sequential:

@@ -1,7 +1,8 @@
 """What a comparison found, as data, as text and as a picture."""
 
 import json
-from dataclasses import asdict, dataclass
+import shlex
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -25,11 +26,13 @@ class Comparison:
     #: The training splits.
     folds: list[str]
     notices: list[str]
+    #: By training split, the `policy` that `auto` stood for and the `reasons` for it.
+    auto: dict[str, dict[str, Any]] = field(default_factory=dict)
     #: For each set of held-out rows, and each value of each `by` column: every variant's scores.
     #: Empty after a dry run.
-    results: list[dict[str, Any]]
+    results: list[dict[str, Any]] = field(default_factory=list)
     #: Each training's variant, seed, fold, number of rows and own scores.
-    runs: list[dict[str, Any]]
+    runs: list[dict[str, Any]] = field(default_factory=list)
 
     def to_dict(self) -> dict[str, Any]:
         """The same, ready for JSON."""
@@ -52,4 +55,13 @@ class Comparison:
                 f"(variants: {variants}, seeds: {seeds}, folds: {folds})."
             )
         tables = results_text(self.results, self.against, len(self.seeds))
-        return f"{tables}\nWrote results.json and results.png in {self.out}"
+        return f"{self._auto_text()}{tables}\nWrote results.json and results.png in {self.out}"
+
+    def _auto_text(self) -> str:
+        if not self.auto:
+            return ""
+        split, first = next(iter(self.auto.items()))
+        lines = [f"For {split}, auto is: --method {shlex.quote(first['policy'])}", *first["reasons"]]
+        if any(own["policy"] != first["policy"] for own in self.auto.values()):
+            lines.append("It differs in other folds, and results.json has each one's.")
+        return "\n  ".join(lines) + "\n\n"

@@ -55,6 +55,8 @@ def score_trial(trial: Trial, variants: Sequence[str], against: str, classes: Se
     for index, part in enumerate(parts):
         of_part = {name: np.array([seed[index] for seed in scores[name]]) for name in variants}
         support = _support(trial.labels[part.rows], len(classes))
+        guesses = _guesses(trial.labels[part.rows], support)
+        best_guess = np.full(of_part[against].shape[-1], max(guess[1] for guess in guesses.values()))
         results.append(
             {
                 "set": trial.name,
@@ -63,8 +65,10 @@ def score_trial(trial: Trial, variants: Sequence[str], against: str, classes: Se
                 "rows": len(part.rows),
                 "class_rows": dict(zip(classes, support.tolist(), strict=True)),
                 "blocks": part.blocks_are,
+                "guesses": {name: averages(points) for name, points in guesses.items()},
                 "variants": {
                     name: _summary(of_part[name], of_part[against], classes, part.by_fold)
+                    | {"over_guessing": _summary(of_part[name], best_guess, classes, part.by_fold)["macro"]}
                     for name in variants
                 },
             }
@@ -79,7 +83,26 @@ def f1_points(labels: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
     return 100 * np.array([f1.micro, f1.macro, f1.weighted, *per_class])
 
 
-def plain_number(value: float) -> float | None:
+def averages(points: np.ndarray) -> dict[str, float | None]:
+    """The `AVERAGES` among `f1_points`, by name."""
+    return dict(zip(AVERAGES, map(_plain_number, points), strict=False))
+
+
+def _guesses(labels: np.ndarray, support: np.ndarray) -> dict[str, np.ndarray]:
+    """The `AVERAGES` that can be had without listening.
+
+    The constant guess is the commonest class, or every class where rows have several. With one class a row,
+    guessing each class as often as it occurs gets a higher macro F1, so a model must beat that too.
+    """
+    constant = np.ones(len(support)) if labels.ndim == 2 else np.arange(len(support)) == support.argmax()
+    guesses = {"constant": f1_points(labels, np.tile(constant, (len(labels), 1)))}
+    if labels.ndim == 1:
+        shares = support[support > 0] / len(labels)
+        guesses["random"] = 100 * np.array([shares @ shares, shares.mean(), shares @ shares])
+    return guesses
+
+
+def _plain_number(value: float) -> float | None:
     """JSON has no NaN."""
     return None if math.isnan(value) else round(float(value), 4) + 0.0
 
@@ -114,7 +137,7 @@ def _summary(
     for own, difference in zip(np.moveaxis(scores, 2, 0), np.moveaxis(differences, 2, 0), strict=True):
         interval = crossed_interval(difference[:, 0], difference[:, 1:])
         numbers = zip(("f1", "difference", "low", "high"), (own[:, 0].mean(), *interval), strict=True)
-        entry = {key: plain_number(number) for key, number in numbers}
-        entries.append({**entry, "by_seed": [plain_number(number) for number in own[:, 0]]})
+        entry = {key: _plain_number(number) for key, number in numbers}
+        entries.append({**entry, "by_seed": [_plain_number(number) for number in own[:, 0]]})
     per_class = dict(zip(classes, entries[len(AVERAGES) :], strict=True))
     return {**dict(zip(AVERAGES, entries, strict=False)), "per_class": per_class}

@@ -1,27 +1,39 @@
-"""One run: build a variant's training rows for one fold, train on them, and keep only the predictions."""
+"""A run trains on one variant of one fold, and keeps only the predictions."""
 
 import json
 import logging
-import shutil
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
+from contextlib import closing
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import takewhile
+from math import prod
 from pathlib import Path
+from threading import Event
 from typing import Any, NamedTuple
 from zipfile import BadZipFile
 
 import numpy as np
+import torch
 from xxhash import xxh3_64_hexdigest
 
 from augkit.augmentation.randomness import key_of
-from augkit.build.api import balance
+from augkit.build.folder.record import stamp
+from augkit.errors import counted
+from augkit.evaluation.classifier import Classifier
+from augkit.evaluation.examples import Fold
 from augkit.evaluation.held_out import HeldOut
-from augkit.evaluation.results import AVERAGES, f1_points, plain_number
-from augkit.evaluation.training_settings import TrainingSettings
+from augkit.evaluation.results import averages, f1_points
 from augkit.evaluation.variants import Variant
-from augkit.evaluation.workspace import hushed
-from augkit.loader.dataset import open_dataset
+from augkit.planning.settings import BalanceSettings
 from augkit.store.writer import whole_file
+from augkit.version import __version__
+
+#: A batch of this many values is too small for PyTorch to share among cores, so runs share them instead.
+_SMALL_BATCH = 2**20
+_MOST_THREADS = 8
 
 log = logging.getLogger("augkit")
 
@@ -41,41 +53,33 @@ class Runs:
     """
 
     folder: Path
-    originals: Path
+    folds: Mapping[str, Fold]
     held_out: Sequence[HeldOut]
-    variants: Mapping[str, Variant]
-    #: For each variant, what its methods are beyond their names: their code, and the files they mix in.
-    digests: Mapping[str, str]
-    #: Options of `balance`: those that decide the new rows, and those that only say how to run it.
-    growth: Mapping[str, Any]
-    running: Mapping[str, Any]
-    training: TrainingSettings
-    normalize: str
-    classes: int
+    #: By name and fold, each with its policy settled.
+    variants: Mapping[tuple[str, str], Variant]
+    growth: BalanceSettings
+    classifier: Classifier
+    _stop: Event = field(default_factory=Event)
 
-    def make_missing(self, every: Sequence[Run]) -> None:
-        missing = [run for run in every if not self._is_done(run)]
-        log.info(f"Plan: {len(every):,} runs of {self.training.steps:,} steps, {len(missing):,} still to do.")
+    def make_missing(self, every: Sequence[Run], cores: int) -> None:
+        missing, settings = [run for run in every if not self._is_done(run)], self.classifier.settings
+        log.info(
+            f"Plan: {counted(len(every), 'run')} of {settings.steps:,} steps, {len(missing):,} still to do."
+        )
+        small = (
+            settings.batch_size * prod(self.classifier.shape) <= _SMALL_BATCH and settings.model != "paper"
+        )
+        threads = min(cores, _MOST_THREADS)
+        if small and settings.device == "cpu" and self.classifier.own is None:
+            finished = self._side_by_side(missing, threads)
+        else:
+            finished = (self._make(run, threads // 2) for run in missing)
         started = time.monotonic()
-        for done, run in enumerate(missing, 1):
-            with hushed():
-                self._make(run)
-            minutes = (time.monotonic() - started) / done * (len(missing) - done) / 60
-            log.info(
-                f"[{done}/{len(missing)}] seed {run.seed}, {run.fold}, {run.variant}; {minutes:.1f} min left"
-            )
-
-    def _is_done(self, run: Run) -> bool:
-        try:
-            self._load(run)
-        except (OSError, ValueError, EOFError, BadZipFile):
-            return False
-        return True
-
-    def _load(self, run: Run) -> dict[str, np.ndarray]:
-        """Probabilities by the name of the held-out rows, and `training_rows`."""
-        with open(self._file(run), "rb") as file:
-            return dict(np.load(file))
+        with closing(finished):
+            for done, run in enumerate(finished, 1):
+                minutes = (time.monotonic() - started) / done * (len(missing) - done) / 60
+                left = f"; about {minutes:.0f} min left" if minutes >= 1 and done % threads == 0 else ""
+                log.info(f"[{done}/{len(missing)}] seed {run.seed}, {run.fold}, {run.variant}{left}")
 
     def probabilities(self, rows: HeldOut, seeds: Sequence[int], variant: str) -> Iterator[np.ndarray]:
         """For each seed, the variant's (rows, classes) probabilities, pooled over the folds."""
@@ -86,51 +90,74 @@ class Runs:
         """The run, its number of training rows, and its own scores on each set of held-out rows."""
         outcome, scores = self._load(run), {}
         for own in (own for own in self.held_out if run.fold in own.splits):
-            points = f1_points(*own.with_labels(run.fold, outcome[own.name]))
-            scores[own.name] = dict(zip(AVERAGES, map(plain_number, points), strict=False))
+            scores[own.name] = averages(f1_points(*own.with_labels(run.fold, outcome[own.name])))
         return {**run._asdict(), "training_rows": int(outcome["training_rows"]), "scores": scores}
 
-    def _make(self, run: Run) -> None:
-        variant, built, file = self.variants[run.variant], self.folder / "variant", self._file(run)
-        try:
-            if variant.chains:
-                fold = run.fold.rpartition("/")[0] or None
-                options = {**self.growth, **self.running, "fold": fold, "seed": run.seed, "overwrite": True}
-                balance(self.originals, built, method=variant.chains, **options)
-            outcome = self._train(run, built if variant.chains else self.originals)
-            with whole_file(file) as draft, open(draft, "wb") as stream:
-                np.savez(stream, **outcome)
-        finally:
-            # Only one variant's rows are ever on the disk.
-            shutil.rmtree(built, ignore_errors=True)
-
-    def _train(self, run: Run, path: Path) -> dict[str, Any]:
-        from augkit.evaluation.training import train  # Only after the check that PyTorch is there.
-
-        variant, rows = self.variants[run.variant], open_dataset(path, run.fold, normalize=self.normalize)
-        # The seed leaves out the variant, so that paired runs start from the same weights.
-        seed = int(key_of(run.seed, run.fold))
-        model = train(
-            rows, self.classes, self.training, seed=seed, mixup=variant.mixup, weighted=variant.weighted
+    def _side_by_side(self, runs: Sequence[Run], threads: int) -> Generator[Run, None, None]:
+        before, pool = (
+            torch.get_num_threads(),
+            ThreadPoolExecutor(threads, "augkit-run", torch.set_num_threads, (1,)),
         )
-        scored = [own for own in self.held_out if run.fold in own.splits]
-        return {own.name: model.predict(own.rows_for(run.fold, rows)) for own in scored} | {
-            "training_rows": len(rows)
-        }
+        try:
+            yield from (
+                run.result() for run in as_completed([pool.submit(self._make, run, 0) for run in runs])
+            )
+        finally:
+            self._stop.set()
+            pool.shutdown(cancel_futures=True)
+            torch.set_num_threads(before)
+
+    def _make(self, run: Run, threads: int) -> Run:
+        fold, variant = self.folds[run.fold], self.variants[run.variant, run.fold]
+        rows = fold.plan(self.growth if variant.policy else None, run.seed)
+        # The seed leaves out the variant, so that paired runs start from the same weights.
+        seed, outcome = int(key_of(run.seed, run.fold)) >> 1, dict[str, Any](training_rows=len(rows.parents))
+        with closing(
+            fold.batches(rows, variant, self.classifier.settings.batch_size, seed, threads)
+        ) as batches:
+            predict = self.classifier.train(takewhile(lambda _: not self._stop.is_set(), batches), seed)
+        if self._stop.is_set():
+            raise CancelledError
+        for own in (own for own in self.held_out if run.fold in own.splits):
+            outcome[own.name] = np.concatenate(
+                list(map(predict, fold.held_out(own.path, own.splits[run.fold])))
+            )
+        with whole_file(self._file(run)) as draft, open(draft, "wb") as stream:
+            np.savez(stream, **outcome)
+        return run
+
+    def _is_done(self, run: Run) -> bool:
+        file = self._file(run)
+        try:
+            _read(file)
+        except (OSError, ValueError, EOFError, BadZipFile):
+            return False
+        return True
+
+    def _load(self, run: Run) -> dict[str, np.ndarray]:
+        return _read(self._file(run))
 
     def _file(self, run: Run) -> Path:
-        variant = self.variants[run.variant]
-        decisive = [
+        decisive = [self._digests[run.variant, run.fold], run.seed, run.fold]
+        return self.folder / f"{xxh3_64_hexdigest(json.dumps(decisive).encode())}.npz"
+
+    @cached_property
+    def _digests(self) -> dict[tuple[str, str], str]:
+        """All but the seed and the fold, down to the code of the methods and the files that they mix in."""
+        shared = [
             [(own.name, own.manifest["job"]) for own in self.held_out],
-            [variant.name, self.digests[run.variant], self.growth if variant.chains else None],
-            [run.seed, run.fold, self.normalize, self.training.values() | {"device": None}],
+            [__version__, self.classifier.digest(), self.classifier.settings.values() | {"device": None}],
         ]
-        return self.folder / f"{xxh3_64_hexdigest(json.dumps(decisive, sort_keys=True).encode())}.npz"
+        digests = {}
+        for key, variant in self.variants.items():
+            steps = variant.policy.steps if variant.policy else ()
+            files = [(file.name, *stamp(file.stat())) for step in steps for file in step.files()]
+            own = [variant.name, [step.describe() for step in steps], files, steps and self.growth.values()]
+            digests[key] = xxh3_64_hexdigest(json.dumps([shared, own]).encode())
+        return digests
 
 
-def methods_digest(variant: Variant) -> str:
-    """Changes with the code of the variant's methods, and with the files that they mix in."""
-    steps = [step for chain in variant.chains for step in chain.steps]
-    states = [(file.name, file.stat()) for step in steps for file in step.files()]
-    marks = [(name, state.st_size, state.st_mtime_ns) for name, state in states]
-    return xxh3_64_hexdigest(json.dumps([[step.describe() for step in steps], marks]).encode())
+def _read(file: Path) -> dict[str, np.ndarray]:
+    """Probabilities by the name of the held-out rows, and `training_rows`."""
+    with open(file, "rb") as stream:
+        return dict(np.load(stream))

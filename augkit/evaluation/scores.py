@@ -1,11 +1,9 @@
-"""F1 scores, and intervals on the differences between paired runs. Needs no PyTorch."""
+"""F1 scores. Needs no PyTorch."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import stdtrit
 
 from augkit.errors import UsageError
 
@@ -18,14 +16,6 @@ class F1(NamedTuple):
     weighted: float
     #: (classes,). NaN for a class that is neither present nor predicted, which `macro` leaves out.
     per_class: np.ndarray
-
-
-class Interval(NamedTuple):
-    """A mean and its confidence interval. The ends are NaN after a single run."""
-
-    mean: float
-    low: float
-    high: float
 
 
 def f1_scores(labels: ArrayLike, probabilities: ArrayLike) -> F1:
@@ -60,23 +50,3 @@ def f1_scores(labels: ArrayLike, probabilities: ArrayLike) -> F1:
             weighted=float(np.nansum(per_class * support) / support.sum()),
             per_class=per_class,
         )
-
-
-def paired_interval(scores: ArrayLike, controls: ArrayLike, confidence: float = 0.95) -> Interval:
-    """Student's t interval on the mean of `scores - controls`, both (runs,). Pairs with a NaN are left out.
-
-    It covers what differs from run to run, such as seeds and folds, but not the choice of data set.
-    """
-    scores, controls = np.asarray(scores, float), np.asarray(controls, float)
-    if scores.ndim != 1 or scores.shape != controls.shape:
-        raise UsageError(
-            f"scores are shaped {scores.shape} and controls {controls.shape}; pass (runs,) twice"
-        )
-    differences = scores - controls
-    differences = differences[~np.isnan(differences)]
-    runs = len(differences)
-    mean = float(differences.mean()) if runs else math.nan
-    if runs < 2:
-        return Interval(mean, math.nan, math.nan)
-    margin = float(stdtrit(runs - 1, (1 + confidence) / 2) * differences.std(ddof=1) / math.sqrt(runs))
-    return Interval(mean, mean - margin, mean + margin)

@@ -5,6 +5,7 @@ from typing import Any
 
 from augkit.errors import counted
 from augkit.evaluation.results import AVERAGES
+from augkit.text_table import text_table
 
 _MOST_CLASSES = 30
 _WIDTH = 120
@@ -35,6 +36,10 @@ def results_text(results: Sequence[Mapping[str, Any]], against: str, seeds: int)
             [name, *(_cell(scores[average], name != against) for average in AVERAGES)]
             for name, scores in result["variants"].items()
         ]
+        rows += [
+            [f"({name} guess)", *(_cell({"f1": scores[average]}, False) for average in AVERAGES)]
+            for name, scores in result["guesses"].items()
+        ]
         sections.append(f"{heading}\n{_table(['', *AVERAGES], rows)}")
         if result["column"] is None:
             sections.append(_class_table(result, against))
@@ -59,6 +64,13 @@ def _class_table(result: Mapping[str, Any], against: str) -> str:
 
 
 def _verdict(result: Mapping[str, Any], against: str) -> str:
+    leads = [scores["over_guessing"] for scores in result["variants"].values()]
+    if not any(lead["difference"] > 0 and (lead["low"] is None or lead["low"] > 0) for lead in leads):
+        clearly = "clearly " * any(lead["difference"] > 0 for lead in leads)
+        return (
+            f"Macro F1, {result['set']}: nothing {clearly}beats constant or random guessing, so these scores "
+            "cannot rank the methods. Check the labels and groups, or try more --steps, --folds or audio."
+        )
     clear = {
         name: scores["macro"] for name, scores in result["variants"].items() if is_clear(scores["macro"])
     }
@@ -84,13 +96,4 @@ def _cell(entry: Mapping[str, Any], with_difference: bool) -> str:
 
 
 def _table(headings: list[str], rows: list[list[str]]) -> str:
-    """Columns that do not fit the width continue below, after the first column again."""
-    first, *others = (
-        [cell.ljust(max(map(len, column))) for cell in column] for column in zip(headings, *rows, strict=True)
-    )
-    pages = [first]
-    for column in others:
-        if pages[-1] is not first and len(pages[-1][0]) + 3 + len(column[0]) > _WIDTH:
-            pages.append(first)
-        pages[-1] = [f"{left}   {right}" for left, right in zip(pages[-1], column, strict=True)]
-    return "\n\n".join("\n".join(map(str.rstrip, page)) for page in pages)
+    return "\n".join(text_table([headings, *rows], align="<", width=_WIDTH))

@@ -7,29 +7,11 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from augkit.augmentation.policy import Policy, as_policy
-from augkit.errors import UsageError, unknown_name
+from augkit.errors import UsageError, require_known
 from augkit.options import Options, option
 
-_SHARE = re.compile(r"""(?:(?<==)(?:"[^"]*"|'[^']*')|[^|])+""")
-_LAST_STEP_MIXUP = re.compile(r"(?:^|\+)\s*mixup\s*(?::([^+]*))?$", re.IGNORECASE)
-
-
-class Variant(NamedTuple):
-    """One row of the results."""
-
-    #: The methods that share the new rows equally. Without any, no rows are added.
-    chains: tuple[Policy, ...] = ()
-    #: Alpha of the mixup applied while loading, or 0 for none.
-    mixup: float = 0.0
-    #: Whether batches draw every class equally often.
-    weighted: bool = False
-
-    @property
-    def name(self) -> str:
-        """The variant as `--method` takes it."""
-        mixup = "mixup" if self.mixup == _Mixup.alpha else f"mixup:alpha={self.mixup:g}"
-        rows = "weighted" if self.weighted else "|".join(chain.name for chain in self.chains)
-        return "+".join(filter(None, [rows, mixup if self.mixup else ""])) or "none"
+CONTROLS = ("none", "weighted", "copy")
+_LAST_STEP_MIXUP = re.compile(r"(?:^|\+)\s*mixup\s*(?::([^+=]*)=([^+]*))?$", re.IGNORECASE)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,7 +22,22 @@ class _Mixup(Options):
         return f"mixup option {name}"
 
 
-CONTROLS = ("none", "weighted", "copy")
+class Variant(NamedTuple):
+    """One row of the results."""
+
+    #: Makes the new rows. Without one, no rows are added.
+    policy: Policy | None = None
+    #: Alpha of the mixup applied to each batch, or 0 for none.
+    mixup: float = 0.0
+    #: Whether batches draw every class equally often.
+    weighted: bool = False
+
+    @property
+    def name(self) -> str:
+        """The variant as `--method` takes it."""
+        mixup = "mixup" if self.mixup == _Mixup.alpha else f"mixup:alpha={self.mixup:g}"
+        rows = self.policy.name if self.policy else "weighted" * self.weighted
+        return "+".join(filter(None, [rows, mixup if self.mixup else ""])) or "none"
 
 
 def parse_variants(methods: Any) -> dict[str, Variant]:
@@ -64,36 +61,23 @@ def find_variant(text: str, variants: Mapping[str, Variant]) -> str:
     """The name of the variant that `--against` means, however that spells it."""
     with suppress(UsageError):
         text = text if text in variants else parse_variant(text).name
-    if text not in variants:
-        raise unknown_name("--against variant", text, variants)
+    require_known("--against variant", [text], variants)
     return text
 
 
 def parse_variant(method: Any) -> Variant:
-    """A variant from a method, from text such as `a|b+mixup`, or from a list of methods that share."""
-    if isinstance(method, str):
-        shares = _SHARE.findall(method)
-        if "|".join(shares) != method or not shares:
-            raise UsageError(f"method {method!r} lacks a name; write it like 'rayleigh|specaugment'")
-    else:
-        shares = list(method) if isinstance(method, list | tuple) else [method]
-    alpha = 0.0
-    if shares and isinstance(shares[-1], str) and (found := _LAST_STEP_MIXUP.search(shares[-1])):
-        alpha = _mixup_alpha(found[1] or "")
-        before = shares.pop()[: found.start()]
-        shares += [before] if before else []
-    words = [share.strip().lower() if isinstance(share, str) else "" for share in shares]
-    if words in (["none"], ["weighted"]):
-        return Variant((), alpha, words == ["weighted"])
-    if any(re.search(r"(^|\+)\s*mixup\s*($|[:+])", word) for word in words):
-        raise UsageError(f"method {method!r}: mixup works on whole batches, so it must come last")
-    return Variant(tuple(map(as_policy, shares)), alpha)
-
-
-def _mixup_alpha(settings: str) -> float:
-    if not settings.strip():
-        return _Mixup.alpha
-    key, _, value = (part.strip() for part in settings.partition("="))
-    if key.lower() != "alpha":
-        raise unknown_name("mixup option", key, ["alpha"])
-    return _Mixup(alpha=value).alpha  # type: ignore[arg-type]
+    """A variant from a policy, or from a list of policies to draw from. Text or a list may end in mixup."""
+    parts, alpha = list(method) if isinstance(method, list | tuple) else [method], 0.0
+    if parts and isinstance(parts[-1], str) and (found := _LAST_STEP_MIXUP.search(parts[-1])):
+        require_known("mixup option", [(found[1] or "alpha").strip().lower()], ["alpha"])
+        alpha = _Mixup(alpha=found[2] if found[1] else _Mixup.alpha).alpha  # type: ignore[arg-type]
+        parts[-1:] = filter(None, [parts[-1][: found.start()]])
+    words = [part.strip().lower() if isinstance(part, str) else "" for part in parts]
+    if words in (["none"], ["weighted"]) or (alpha and not words):
+        return Variant(None, alpha, words == ["weighted"])
+    if any(re.search(r"(^|[+|(])\s*mixup\s*($|[:+|)])", word) for word in words):
+        raise UsageError(
+            f"method {method!r}: mixup works on whole batches, so it must come last, as in "
+            "rayleigh+mixup or rayleigh+mixup:alpha=0.4"
+        )
+    return Variant(as_policy(parts), alpha)

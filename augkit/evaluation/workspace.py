@@ -17,21 +17,12 @@ from augkit.frontend.settings import FeatureSettings
 from augkit.loader.dataset import open_dataset
 from augkit.planning.rows import role_of
 from augkit.store.manifest import Manifest, is_set, read_manifest
-from augkit.store.output import claimed
 
 log = logging.getLogger("augkit")
 
 
 @contextmanager
-def claimed_runs(out: Path) -> Iterator[Path]:
-    """The folder of runs, held against other comparisons."""
-    with claimed(out, "comparison"):
-        (out / "runs").mkdir(exist_ok=True)
-        yield out / "runs"
-
-
-@contextmanager
-def hushed() -> Iterator[None]:
+def _hushed() -> Iterator[None]:
     """Keep the inner jobs from speaking. Their summaries hold their notices."""
 
     def drop(record: logging.LogRecord) -> bool:
@@ -46,8 +37,8 @@ def hushed() -> Iterator[None]:
 
 def store_originals(source: Path, path: Path, options: Mapping[str, Any]) -> Summary:
     """The source's rows with no new ones. Unlike `extract`, `balance` insists on labels and training rows."""
-    with hushed():
-        return balance(source, path, method="copy", target=1, **options)
+    with _hushed():
+        return balance(source, path, **{"method": "copy", "target": 1, **options})
 
 
 def with_held_out(source: Path, path: Path, options: Mapping[str, Any]) -> dict[str, Any]:
@@ -58,14 +49,11 @@ def with_held_out(source: Path, path: Path, options: Mapping[str, Any]) -> dict[
     return {**options, **({"folds": DEFAULT_FOLDS} if set(map(role_of, given)) == {"train"} else {})}
 
 
-def require_levels(source: Path, given: Mapping[str, Any]) -> None:
-    """The models take each plane as an example, which is right only for levels."""
-    stored = read_manifest(source)["settings"]["features"] if is_set(source) else {}
-    if (features := FeatureSettings(**{**stored, **given}).features) != "log-mel":
-        raise UsageError(
-            f"the features are {features}, but the reference models cannot read planes of phase or "
-            "direction; compare on log-mel features, or use `augkit seld run`"
-        )
+def features_of(source: Path, given: Mapping[str, Any]) -> FeatureSettings:
+    """Those of a set, or else those that the options ask for."""
+    if is_set(source):
+        return FeatureSettings.stored(read_manifest(source)["settings"]["features"])
+    return FeatureSettings(**given)
 
 
 def require_labels(path: Path, manifest: Manifest) -> None:
@@ -87,7 +75,7 @@ def store_evaluation(
     if is_set(source):
         _require_same_features(source, trained_on)
     from_audio = {} if is_set(source) else {"like": originals, "fold_column": "none", **label_options}
-    with hushed():
+    with _hushed():
         notices = extract(source, path, **options, **from_audio).notices
     filled = [split for split, shards in read_manifest(path)["splits"].items() if shards]
     if "test" not in filled and len(filled) > 1:

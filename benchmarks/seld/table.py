@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from augkit.evaluation.scores import paired_interval
+from augkit.evaluation.differences import crossed_interval
 
 #: As in the paper, each detection variant is scored with one direction network, and the other way round.
 USUAL_DETECTION, USUAL_DIRECTION = "mel F, T, F-T", "stft"
@@ -30,7 +30,8 @@ def change(values, controls, digits, percent=False):
     if values is controls:
         return ""
     scale = 100 / np.array(controls) if percent else 1
-    mean, low, high = paired_interval(np.multiply(values, scale), np.multiply(controls, scale))
+    # Each seed has its own test scenes, so there are no shared blocks.
+    mean, low, high = crossed_interval(np.subtract(values, controls) * scale, np.empty((len(values), 0)))
     return f"{mean:+.{digits}f}{'%' * percent} ({low:+.{digits}f} to {high:+.{digits}f})"
 
 

@@ -1,5 +1,6 @@
 import json
 import logging
+import math
 import re
 import shlex
 import shutil
@@ -16,9 +17,9 @@ import augkit
 from augkit.cli.main import main
 from tests import miniatures
 
-pytest.importorskip("torch")
+torch = pytest.importorskip("torch")
 
-QUICK = {"steps": 2, "seeds": 1, "folds": 2, "workers": 1}
+QUICK = {"steps": 2, "seeds": 1, "folds": 2, "workers": 1, "target": "max", "batch_size": 8}
 HZ = {"low": 300, "middle": 1200, "high": 4000}
 
 
@@ -32,6 +33,33 @@ def write_classes(folder, counts, hz=HZ):
 @pytest.fixture(scope="module")
 def sounds(tmp_path_factory):
     return write_classes(tmp_path_factory.mktemp("data") / "sounds", [20, 10, 6])
+
+
+class Fixed(torch.nn.Module):
+    """Learns nothing: a class's logit is the level of one band. `seen` gets every training batch."""
+
+    def __init__(self, seen=lambda batch: None, bands=(12, 8, 10)):
+        super().__init__()
+        self.unused, self.seen, self.bands = torch.nn.Parameter(torch.zeros(1)), seen, list(bands)
+
+    def forward(self, batch):
+        if self.training and len(batch) > 2:
+            self.seen(batch.numpy().copy())
+        return batch[:, 0, self.bands].mean(-1) + 0 * self.unused
+
+
+def trained_on(*arguments, **options):
+    """The comparison, and the examples of each variant on its first fold."""
+    batches, options = [], {**QUICK, **options}
+    comparison = augkit.compare(*arguments, model=Fixed(lambda batch: batches.append(batch)), **options)
+    by_run = np.reshape(batches, (len(comparison.runs), -1, *batches[0].shape[1:]))
+    return comparison, dict(zip(comparison.variants, by_run, strict=False))
+
+
+def nearest(examples, rows):
+    """For each example its nearest row, and how far that is."""
+    distances = np.abs(examples[:, None] - rows).reshape(len(examples), len(rows), -1).max(axis=2)
+    return distances.argmin(axis=1), distances.min(axis=1)
 
 
 def runs_made(caplog, *arguments, **options):
@@ -49,8 +77,8 @@ def test_the_model_learns_and_a_harmful_method_shows(sounds, tmp_path):
             0, 0.02, len(time)
         )
 
-    options = {**QUICK, "steps": 60, "learning_rate": 0.01, "threshold": 3, "target": 300}
-    (result,) = augkit.compare(sounds, tmp_path, method=disguise, **options).results
+    options = {**QUICK, "steps": 60, "batch_size": 32, "learning_rate": 0.01, "threshold": 3, "target": 300}
+    (result,) = augkit.compare(sounds, tmp_path, method=disguise, model="baseline", **options).results
     scores = {name: own["macro"] for name, own in result["variants"].items()}
     assert list(scores) == ["none", "weighted", "copy", "disguise"]
     assert result["class_rows"] == {"high": 6, "low": 20, "middle": 10}
@@ -58,20 +86,99 @@ def test_the_model_learns_and_a_harmful_method_shows(sounds, tmp_path):
     assert scores["disguise"]["difference"] < -20
 
 
+def test_a_model_sees_the_rows_that_balance_stores(sounds, tmp_path):
+    policies = ["(rayleigh|filteraugment)+specaugment:p=0.5", "speed:p=0.5+rayleigh"]
+    options = {"target": 8, "cap": 8, "folds": 2, "seed": 3, "workers": 1}
+    _, seen = trained_on(sounds, tmp_path / "out", method=policies, steps=3, **options)
+    scaling = augkit.open_dataset(
+        tmp_path / "out/originals", "fold1/train", normalize="standard"
+    ).normalization
+    for policy in policies:
+        augkit.balance(sounds, tmp_path / "set", method=policy, overwrite=True, **options)
+        stored = augkit.open_dataset(tmp_path / "set", "fold1/train", normalize=scaling)[:][0]
+        rows, distances = nearest(seen[policy], stored)
+        assert distances.max() < 1e-4 and sorted(rows) == list(range(24))
+
+
+def test_the_weighted_control_evens_the_classes_and_mixup_blends_the_same_rows(sounds, tmp_path):
+    _, seen = trained_on(sounds, tmp_path, method="mixup:alpha=0.001", steps=45)
+    real = augkit.open_dataset(tmp_path / "originals", "fold1/train", normalize="standard")
+    for name, shares in (("none", np.array([3, 10, 5]) / 18), ("weighted", [1 / 3] * 3)):
+        rows, distances = nearest(seen[name], real[:][0])
+        assert not distances.any()
+        assert np.bincount(real.labels[rows]) / len(rows) == pytest.approx(shares, abs=0.05)
+    # So small an alpha leaves an example as it is, or all but replaces it by its partner.
+    same = np.isclose(seen["mixup:alpha=0.001"], seen["none"], atol=1e-3).all(axis=(1, 2, 3))
+    assert 0.4 < same.mean() < 0.65
+
+
+def test_auto_is_chosen_on_each_folds_training_rows_alone(tmp_path):
+    """In one half the classes are a semitone apart, so only the fold that trains on it must not warp."""
+    for half, ratio in (("a", 2 ** (1 / 12)), ("b", 8)):
+        for label, hz in (("low", 800), ("high", 800 * ratio)):
+            for clip in range(10):
+                miniatures.write_clip(tmp_path / "in" / label / f"{half}_{clip}.wav", 0.1, hz=hz)
+    options = {"pattern": "(?P<fold>[ab])_", "workers": 1, "target": 12}
+    comparison = augkit.compare(tmp_path / "in", tmp_path / "out", method="auto", steps=1, **options)
+    assert comparison.auto == augkit.balance(tmp_path / "in", tmp_path / "set", **options).auto
+    assert sorted("warp:max_semitones=4" in own["policy"] for own in comparison.auto.values()) == [
+        False,
+        True,
+    ]
+    assert "auto is: --method" in str(comparison) and "differs in other folds" in str(comparison)
+
+
+@pytest.mark.parametrize(
+    ("features", "own_shape"),
+    [
+        ({"features": "waveform"}, (1, 1600)),
+        ({"features": "pcen"}, (1, 40, 6)),
+        ({"preset": "ast"}, (1024, 128)),
+    ],
+)
+def test_sets_of_other_features(sounds, tmp_path, features, own_shape):
+    augkit.extract(sounds, tmp_path / "set", workers=1, **features)
+    options = {**QUICK, "steps": 15, "learning_rate": 0.01, "method": "gain+specaugment:p=0.1"}
+    (result,) = augkit.compare(tmp_path / "set", tmp_path / "out", **options).results
+    assert min(own["macro"]["f1"] for own in result["variants"].values()) > 60
+
+    shapes = set()
+
+    def linear(shape, classes):
+        shapes.add(shape)
+        return torch.nn.Sequential(torch.nn.Flatten(), torch.nn.Linear(math.prod(shape), classes))
+
+    augkit.compare(tmp_path / "set", tmp_path / "out", model=linear, method="auto", **QUICK)
+    assert shapes == {own_shape}
+
+
+def test_the_users_model_is_never_changed_and_an_edit_gives_new_runs(sounds, tmp_path, caplog):
+    model = torch.nn.Sequential(torch.nn.Flatten(), torch.nn.Linear(240, 3))
+    before = model[1].weight.clone()
+    for own, expected in (
+        (model, 6),
+        (lambda shape, classes: model, 0),
+        (Fixed(), 6),
+        (Fixed(bands=(1, 2, 3)), 6),
+    ):
+        assert runs_made(caplog, sounds, tmp_path, model=own, method="copy")[1] == expected
+    assert torch.equal(before, model[1].weight)
+
+
 def test_it_resumes_and_never_uses_a_run_from_other_settings(sounds, tmp_path, caplog):
     first, made = runs_made(caplog, sounds, tmp_path)
-    assert made == 4 * 2
+    assert made == 5 * 2 and first.variants == ["none", "weighted", "copy", "auto", "rayleigh"]
     assert json.loads((tmp_path / "results.json").read_text()) == first.to_dict()
     assert (tmp_path / "results.png").read_bytes().startswith(b"\x89PNG")
-    assert not list((tmp_path / "runs").rglob("*.h5"))
+    assert {file.relative_to(tmp_path).parts[0] for file in tmp_path.rglob("*.h5")} == {"originals"}
 
     lost, cut, *_ = (tmp_path / "runs").glob("*.npz")
     lost.unlink()
     cut.write_bytes(cut.read_bytes()[:100])
-    assert runs_made(caplog, sounds, tmp_path) == (first, 2)
+    assert runs_made(caplog, sounds, tmp_path, workers=2) == (first, 2)
     assert runs_made(caplog, sounds, tmp_path, against="Rayleigh:sigma=1", by="channel")[1] == 0
     assert runs_made(caplog, sounds, tmp_path, method=["rayleigh", "mixup"])[1] == 2
-    assert runs_made(caplog, sounds, tmp_path, target=12)[1] == 2 * 2
+    assert runs_made(caplog, sounds, tmp_path, target=12)[1] == 3 * 2
     assert runs_made(caplog, sounds, tmp_path, method="copy", steps=3)[1] == 3 * 2
     assert runs_made(caplog, sounds, tmp_path, method=lambda x, rate: 2 * x)[1] == 2
     assert runs_made(caplog, sounds, tmp_path, method=lambda x, rate: 3 * x)[1] == 2
@@ -82,22 +189,17 @@ def test_it_resumes_and_never_uses_a_run_from_other_settings(sounds, tmp_path, c
 def test_an_evaluation_set_gets_the_mean_of_the_folds_with_classes_matched_by_name(sounds, tmp_path):
     field = write_classes(tmp_path / "field", [4, 6], {"low": 800, "middle": 700})
     shutil.copy(sounds / "low" / "a_0.wav", field / "low" / "b_twin.wav")
-    options = {**QUICK, "steps": 15, "pattern": "(?P<device>[ab])_", "by": "device"}
+    options = {**QUICK, "model": Fixed(), "pattern": "(?P<device>[ab])_", "by": "device"}
     comparison = augkit.compare(sounds, tmp_path / "out", method="copy", evaluate=field, **options)
     parts = [(result["set"], result["value"], result["rows"]) for result in comparison.results]
     assert parts[3:] == [("evaluation", None, 11), ("evaluation", "a", 5), ("evaluation", "b", 6)]
     assert any("leakage: 1 rows, such as low/b_twin.wav" in notice for notice in comparison.notices)
 
-    from augkit.augmentation.randomness import key_of
-    from augkit.evaluation.training import TrainingSettings, train
-
     probabilities = 0
     for fold in ("fold1/train", "fold2/train"):
         rows = augkit.open_dataset(tmp_path / "out/originals", fold, normalize="standard")
         held_out = augkit.open_dataset(tmp_path / "out/evaluation", normalize=rows.normalization)
-        probabilities += train(rows, 3, TrainingSettings(steps=15), seed=int(key_of(0, fold))).predict(
-            held_out
-        )
+        probabilities += Fixed()(torch.tensor(held_out[:][0])).softmax(1).detach().numpy()
     truth = [name.partition("/")[0] for name in held_out.ids]
     expected = 100 * f1_score(truth, np.take(rows.classes, probabilities.argmax(1)), average="macro")
     assert comparison.results[3]["variants"]["none"]["macro"]["f1"] == pytest.approx(expected, abs=1e-3)
@@ -134,19 +236,19 @@ def test_given_splits_and_several_labels(tmp_path):
     assert (comparison.folds, comparison.seeds) == (["train"], [0, 1])
 
 
-def test_a_set_as_the_source_and_even_classes(tmp_path):
+def test_a_set_as_the_source_is_balanced_as_by_default(tmp_path):
     augkit.extract(write_classes(tmp_path / "even", [6, 6]), tmp_path / "set")
     shutil.rmtree(tmp_path / "even")
-    comparison = augkit.compare(tmp_path / "set", tmp_path / "out", method="copy", **QUICK)
+    comparison = augkit.compare(tmp_path / "set", tmp_path / "out", method="copy", steps=2, folds=2)
     assert {run["variant"]: run["training_rows"] for run in comparison.runs} == {
         "none": 6,
         "weighted": 6,
-        "copy": 12,
+        "copy": 2 * 4800,
     }
 
 
 def test_a_dry_run_counts_five_folds_and_writes_nothing(sounds, tmp_path):
-    assert "Would train 60 models" in str(augkit.compare(sounds, tmp_path / "out", dry_run=True))
+    assert "Would train 25 models" in str(augkit.compare(sounds, tmp_path / "out", dry_run=True))
     assert not any(tmp_path.iterdir())
 
 
@@ -160,12 +262,16 @@ def test_a_dry_run_counts_five_folds_and_writes_nothing(sounds, tmp_path):
         ({"method": "rotate"}, "needs the 4 channels"),
         ({"device": "tpu"}, "PyTorch finds only"),
         ({"evaluate": "nowhere"}, "nowhere"),
+        ({"model": "cn"}, "Did you mean 'cnn'"),
+        ({"model": object()}, "model is object; pass a torch.nn.Module"),
+        ({"model": torch.nn.Linear(99, 3)}, r"fails on a batch shaped \(2, 1, 40, 6\)"),
+        ({"model": Fixed(bands=(1, 2))}, "for 2 examples of 3 classes"),
     ],
 )
 def test_mistakes_are_named_before_any_training(sounds, tmp_path, options, message):
     with pytest.raises(augkit.UsageError, match=message):
         augkit.compare(sounds, tmp_path, **{**QUICK, **options})
-    assert not list(tmp_path.rglob("*.npz"))
+    assert not list(tmp_path.glob("runs/*.npz"))
 
 
 def test_a_folder_of_the_users_is_left_alone(sounds, tmp_path):

@@ -3,6 +3,7 @@ import json
 
 import numpy as np
 import pytest
+from sklearn.dummy import DummyClassifier
 from sklearn.metrics import f1_score
 
 from augkit.evaluation.plot import plot_results
@@ -44,6 +45,24 @@ def test_scores_and_differences_equal_scikit_learns_on_every_part():
             assert entry["low"] < entry["difference"] < entry["high"]
 
 
+@pytest.mark.parametrize("average", ["micro", "macro", "weighted"])
+def test_guesses_score_as_scikit_learns_dummies(average):
+    guesses, labels = scored()[0]["guesses"], np.tile(LABELS, 200)
+    for name, strategy in (("constant", "most_frequent"), ("random", "stratified")):
+        dummy = DummyClassifier(strategy=strategy, random_state=0).fit(labels, labels)
+        expected = 100 * f1_score(labels, dummy.predict(labels), average=average)
+        assert guesses[name][average] == pytest.approx(expected, abs=0.4)
+
+
+def test_it_says_when_nothing_beats_guessing():
+    commonest = np.tile(np.eye(4)[0], (1, 600, 1))
+    assert "nothing beats constant" in results_text(scored(probabilities={"copy": commonest}), "copy", 1)
+    # Coins that follow the classes' shares beat the constant guess in macro F1, yet know nothing.
+    coins = np.eye(4)[np.random.default_rng(1).permutation(LABELS)][None]
+    text = results_text(scored(probabilities={"copy": commonest, "coins": coins}), "copy", 1)
+    assert "beats constant or random guessing" in text and "clearly better" not in text
+
+
 def test_a_part_within_one_fold_takes_its_interval_from_groups():
     assert [result["blocks"] for result in scored()] == ["5 folds", "30 groups", "4 folds"]
 
@@ -56,7 +75,12 @@ def test_a_class_without_rows_has_no_score():
 def test_rows_with_several_labels():
     labels = RNG.random((600, 4)) < 0.3
     guesses = np.where(RNG.random((1, 600, 4)) < 0.8, labels, ~labels)
-    entry = scored(labels, {"copy": guesses.astype(float)})[0]["variants"]["copy"]["macro"]
+    result = scored(labels, {"copy": guesses.astype(float)})[0]
+    entry, always = (
+        result["variants"]["copy"]["macro"],
+        f1_score(labels, np.ones_like(labels), average="macro"),
+    )
+    assert result["guesses"]["constant"]["macro"] == pytest.approx(100 * always, abs=1e-3)
     assert entry["f1"] == pytest.approx(100 * f1_score(labels, guesses[0], average="macro"), abs=1e-3)
 
 

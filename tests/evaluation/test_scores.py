@@ -2,11 +2,10 @@ import math
 
 import numpy as np
 import pytest
-from scipy import stats
 from sklearn.metrics import f1_score
 
 from augkit.errors import UsageError
-from augkit.evaluation.scores import f1_scores, paired_interval
+from augkit.evaluation.scores import f1_scores
 
 
 @pytest.mark.parametrize("multi_label", [False, True])
@@ -27,19 +26,6 @@ def test_a_class_that_never_comes_up_does_not_lower_the_macro_score():
     assert math.isnan(scores.per_class[1])
 
 
-def test_interval_equals_the_paired_t_test():
-    scores, controls = np.random.default_rng(0).random((2, 12))
-    expected = stats.ttest_rel(scores, controls).confidence_interval(0.9)
-    interval = paired_interval([*scores, math.nan], [*controls, 1], confidence=0.9)
-    assert interval == pytest.approx(((scores - controls).mean(), *expected))
-
-
-def test_one_run_has_no_interval():
-    assert paired_interval([3], [1]) == pytest.approx((2, math.nan, math.nan), nan_ok=True)
-
-
 def test_unequal_lengths_are_refused():
-    with pytest.raises(UsageError, match="shaped"):
-        paired_interval([1, 2], [1])
     with pytest.raises(UsageError, match="shaped"):
         f1_scores([0], np.eye(2))

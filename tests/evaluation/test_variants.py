@@ -5,21 +5,21 @@ from augkit.evaluation.variants import parse_variant, parse_variants
 
 
 @pytest.mark.parametrize(
-    ("text", "chains", "mixup", "weighted"),
+    ("text", "policy", "mixup", "weighted"),
     [
-        ("none", [], 0, False),
-        ("weighted+mixup", [], 0.2, True),
-        ("mixup", [], 0.2, False),
-        ("rayleigh+specaugment+mixup:alpha=0.4", ["rayleigh+specaugment"], 0.4, False),
-        ("rayleigh|specaugment:policy=sins", ["rayleigh", "specaugment:policy=sins"], 0, False),
-        ("gain|noise+mixup", ["gain", "noise"], 0.2, False),
-        ('background:folder="a|b,c"', ['background:folder="a|b,c"'], 0, False),
+        ("none", None, 0, False),
+        ("weighted+mixup", None, 0.2, True),
+        ("mixup", None, 0.2, False),
+        ("rayleigh+specaugment+mixup:alpha=0.4", "rayleigh+specaugment", 0.4, False),
+        ("(rayleigh|room)+specaugment:p=0.5", "(rayleigh|room)+specaugment:p=0.5", 0, False),
+        ("gain|noise+mixup", "gain|noise", 0.2, False),
+        ('background:folder="a|b,c"', 'background:folder="a|b,c"', 0, False),
     ],
 )
-def test_text_gives_a_variant_that_is_named_by_it(text, chains, mixup, weighted):
+def test_text_gives_a_variant_that_is_named_by_it(text, policy, mixup, weighted):
     variant = parse_variant(text)
-    assert ([chain.name for chain in variant.chains], variant.mixup, variant.weighted) == (
-        chains,
+    assert (variant.policy and variant.policy.name, variant.mixup, variant.weighted) == (
+        policy,
         mixup,
         weighted,
     )
@@ -45,6 +45,8 @@ def test_callables_of_one_name_need_names_of_their_own():
     [
         ("mixup+rayleigh", "must come last"),
         ("mixup|rayleigh", "must come last"),
+        ("(rayleigh+mixup)", "must come last"),
+        ("rayleigh+mixup:0.4", "as in rayleigh"),
         ("mixup:alpha=-1", "above 0"),
         ("mixup:alfa=1", "Did you mean 'alpha'"),
         ("rayleigh|", "lacks a name"),

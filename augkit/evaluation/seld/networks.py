@@ -72,7 +72,8 @@ class Crnn(nn.Module):
     def build_head(self, inputs: int, classes: int) -> nn.Module:
         raise NotImplementedError
 
-    def loss(self, outputs: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
+    @staticmethod
+    def loss(outputs: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
         raise NotImplementedError
 
     def mistakes(self, outputs: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
@@ -86,7 +87,8 @@ class DetectionCrnn(Crnn):
     def build_head(self, inputs: int, classes: int) -> nn.Module:
         return nn.Sequential(nn.Linear(inputs, inputs), nn.ReLU(), nn.Linear(inputs, classes))
 
-    def loss(self, outputs: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
+    @staticmethod
+    def loss(outputs: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
         return functional.binary_cross_entropy_with_logits(outputs, targets)
 
     def mistakes(self, outputs: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
@@ -109,7 +111,8 @@ class DirectionCrnn(Crnn):
         first = planes[:, :1]
         return torch.cat([first, planes[:, 1:CHANNELS] - first, planes[:, CHANNELS:]], dim=1)
 
-    def loss(self, outputs: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
+    @staticmethod
+    def loss(outputs: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
         """The squared error over active frames. Targets are unit vectors there, and zero elsewhere."""
         active = targets.square().sum(dim=-1)
         return ((outputs - targets).square().sum(dim=-1) * active).sum() / active.sum().clamp(min=1)
