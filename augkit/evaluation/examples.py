@@ -3,7 +3,6 @@
 import math
 from collections.abc import Generator, Iterator
 from functools import cached_property, lru_cache
-from itertools import repeat
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -125,13 +124,14 @@ class Fold:
     def held_out(self, path: Path, split: str) -> Iterator[np.ndarray]:
         """The rows of a split, scaled as the training rows are, in batches of (rows, channels, *shape)."""
         stored, like = StoredRows(path, split), self._output
-        given = (None, like.frontend.normalization) if like.as_stored else (like.frontend, None)
-        rows = Dataset(Pipeline(stored, type(like)(stored, *given, None), None, False), 0)
+        frontend, normalize = (None, like.frontend.normalization) if like.as_stored else (like.frontend, None)
+        rows = Dataset(Pipeline(stored, type(like)(stored, frontend, normalize, None), None, False), 0)
         for features, _ in rows.batches(max(1, _VALUES_PER_PREDICTION // self._size), threads=0):
             yield features[:, None] if self._own else features
 
     def _weighted_batches(self, size: int, seed: int, rng: np.random.Generator) -> Iterator[np.ndarray]:
-        for sampler in repeat(Dataset(self._real, seed).sampler(_STEPS_PER_DRAW * size)):
+        sampler = Dataset(self._real, seed).sampler(_STEPS_PER_DRAW * size)
+        while True:
             rows = np.fromiter(sampler, np.int64).reshape(-1, size)
             yield rows * self._channels + rng.integers(self._channels, size=rows.shape)
 

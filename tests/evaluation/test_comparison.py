@@ -71,19 +71,20 @@ def runs_made(caplog, *arguments, **options):
 
 def test_the_model_learns_and_a_harmful_method_shows(sounds, tmp_path):
     def disguise(samples, sample_rate):
-        """Makes every new row sound like the commonest class."""
-        time = np.arange(len(samples)) / sample_rate
-        return 0.2 * np.sin(2 * np.pi * HZ["low"] * time) + np.random.default_rng(0).normal(
-            0, 0.02, len(time)
+        """Makes a new row sound like the next class."""
+        hz = np.abs(np.fft.rfft(samples)).argmax() * sample_rate / len(samples)
+        other = min((own for own in HZ.values() if own > 1.1 * hz), default=HZ["low"])
+        return 0.2 * np.sin(2 * np.pi * other * np.arange(len(samples)) / sample_rate) + np.random.normal(
+            0, 0.02, len(samples)
         )
 
-    options = {**QUICK, "steps": 60, "batch_size": 32, "learning_rate": 0.01, "threshold": 3, "target": 300}
-    (result,) = augkit.compare(sounds, tmp_path, method=disguise, model="baseline", **options).results
+    options = {**QUICK, "steps": 30, "learning_rate": 0.01, "target": 300}
+    (result,) = augkit.compare(sounds, tmp_path, method=disguise, **options).results
     scores = {name: own["macro"] for name, own in result["variants"].items()}
     assert list(scores) == ["none", "weighted", "copy", "disguise"]
     assert result["class_rows"] == {"high": 6, "low": 20, "middle": 10}
     assert scores["weighted"]["f1"] == 100
-    assert scores["disguise"]["difference"] < -20
+    assert scores["disguise"]["difference"] < -80
 
 
 def test_a_model_sees_the_rows_that_balance_stores(sounds, tmp_path):
