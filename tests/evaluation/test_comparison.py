@@ -74,9 +74,8 @@ def test_the_model_learns_and_a_harmful_method_shows(sounds, tmp_path):
         """Makes a new row sound like the next class."""
         hz = np.abs(np.fft.rfft(samples)).argmax() * sample_rate / len(samples)
         other = min((own for own in HZ.values() if own > 1.1 * hz), default=HZ["low"])
-        return 0.2 * np.sin(2 * np.pi * other * np.arange(len(samples)) / sample_rate) + np.random.normal(
-            0, 0.02, len(samples)
-        )
+        noise = np.random.default_rng(round(hz)).normal(0, 0.02, len(samples))
+        return 0.2 * np.sin(2 * np.pi * other * np.arange(len(samples)) / sample_rate) + noise
 
     options = {**QUICK, "steps": 30, "learning_rate": 0.01, "target": 300}
     (result,) = augkit.compare(sounds, tmp_path, method=disguise, **options).results
