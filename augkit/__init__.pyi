@@ -1,7 +1,8 @@
 from .audio.load import load_audio
-from .augmentation.arrays import augment, gaussian_gain, mix_shuffle, rayleigh_gain, spec_augment
+from .augmentation.arrays import augment
 from .augmentation.audio_arrays import augment_audio
 from .augmentation.method import SpectrogramMethod, WaveformMethod
+from .augmentation.method_functions import gaussian_gain, mix_shuffle, rayleigh_gain, spec_augment
 from .augmentation.methods.spectrogram.band_gain import BandGain
 from .augmentation.mixup import mixup
 from .augmentation.plugin import as_method

@@ -1,21 +1,23 @@
-"""Policies and methods as functions on spectrograms."""
+"""Policies as a function on spectrograms."""
 
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable, Set
 from functools import lru_cache
-from typing import Any, Literal, TypedDict, Unpack
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from augkit.augmentation.method import EXPONENTS, Batch, Layout, Scale
-from augkit.augmentation.operands import as_real, finish, require_spectrograms, workspace
-from augkit.augmentation.policy import Policy, Step, as_policy
+from augkit.augmentation.array_layout import as_batch, batch_shape, layout_of, paddings_of, restore_paddings
+from augkit.augmentation.method import Scale
+from augkit.augmentation.operands import as_real, finish, workspace
+from augkit.augmentation.policy import Policy, as_policy
 from augkit.augmentation.randomness import Randomness
-from augkit.augmentation.render import Rendered, Source, render
+from augkit.augmentation.render import Source, render
 from augkit.errors import UsageError, unknown_name
-from augkit.frontend.mel import band_centres
-from augkit.frontend.settings import FeatureSettings
-from augkit.kernels.planes import count_frames_before_padding
+
+FEATURE_KEYWORDS = frozenset({"sample_rate", "hop_length", "fmin", "fmax"})
+KEYWORDS = FEATURE_KEYWORDS | {"batch", "partner", "valid_frames", "out"}
+_SEED_KEYWORDS = frozenset({"rng", "seed", "random_state"})
 
 
 def augment(
@@ -67,139 +69,34 @@ def augment(
     (40, 101)
     """
     if misnamed:
-        check_keywords(misnamed, _CALL_KEYWORDS, "rng")
-    steps = runnable(method, "spectrogram", partner is not None)
-    steps.require_spectrogram("augment")
+        check_keywords(misnamed, KEYWORDS, "rng")
+    policy = runnable(method, "spectrogram", partner is not None)
+    policy.require_spectrogram("augment")
     values = as_real(x, "x")
     shape = batch_shape(values.shape, batch)
-    layout = layout_of(scale, shape[2], sample_rate=sample_rate, hop_length=hop_length, fmin=fmin, fmax=fmax)
+    layout = layout_of(scale, shape[2], sample_rate, hop_length, fmin, fmax)
     parents = as_batch(values.reshape(shape), layout, valid_frames)
-    second = _partner(steps, partner, values) if steps.partners or partner is not None else None
+    second = _partner(policy, partner, values) if policy.partners or partner is not None else None
     # Only the first step reads the input, and `render` copies it if that step cannot work in place.
     result = workspace(values, out, True, second)
+    if (
+        values is not x
+        and isinstance(x, np.ndarray)
+        and result is not out
+        and not np.may_share_memory(x, values)
+    ):
+        result = values  # A copy that nobody else holds.
     if values.size:
-        rows = np.arange(shape[0])[:, None].repeat(1 + len(steps.partners), axis=1)
-        # The first call loads the parents, and each later one the partners.
-        batches = iter([parents])
-        others = parents if second is None else as_batch(second.reshape(shape), layout)
+        paddings = None if valid_frames is None else paddings_of(parents)
+        # `render` loads the parents first, and then the partners for each step that takes them.
+        batches = [parents] if second is None else [as_batch(second.reshape(shape), layout), parents]
+        source = Source(lambda _: batches.pop() if batches[1:] else batches[0])
+        rows = np.zeros((shape[0], 1 + len(policy.partners)), np.int64)
         target = parents.values if result is values else result.reshape(shape)
-        padded = None if valid_frames is None else parents._replace(values=parents.values.copy())
-        source = Source(lambda _: next(batches, others))
-        made = render(steps, source, rows, Randomness.shared(rng, shape[0]), target)
-        if padded:
-            restore_padding(made, padded)
+        children = render(policy, source, rows, Randomness.shared(rng, shape[0]), target).batch
+        if paddings and children:
+            restore_paddings(children, paddings)
     return finish(result, out)
-
-
-def restore_padding(made: Rendered, parents: Batch) -> None:
-    """Pad children as their parents are. What `valid_frames` marks as padding need not be at the floor."""
-    assert made.batch
-    for child, end, parent, start in zip(*made.batch[:2], *parents[:2], strict=True):
-        child[..., end:start] = parent[..., -1:]
-        child[..., max(end, start) :] = parent[..., max(end, start) :]
-
-
-class Keywords(TypedDict, total=False):
-    """The keywords of `augment` that each method's own function takes too."""
-
-    batch: bool | None
-    valid_frames: ArrayLike | None
-    out: np.ndarray | None
-    sample_rate: int | None
-    hop_length: int | None
-    fmin: float | None
-    fmax: float | None
-
-
-def rayleigh_gain(
-    x: ArrayLike,
-    *,
-    scale: Scale,
-    rng: Any = None,
-    sigma: float = 1.0,
-    lam: float = 1.0,
-    min_gain: float = 0.5,
-    max_gain: float = 5.0,
-    bounds: str = "truncate",
-    per_channel: bool = False,
-    **keywords: Unpack[Keywords],
-) -> np.ndarray:
-    """Multiply each band by a ratio of two Rayleigh variables, of scales `sigma` and `lam`.
-
-    The gain stays from `min_gain` to `max_gain`. The other arguments are those of `augment`.
-    """
-    limits = {"min_gain": min_gain, "max_gain": max_gain, "bounds": bounds}
-    return _call("rayleigh", x, scale, rng, keywords, sigma=sigma, lam=lam, per_channel=per_channel, **limits)
-
-
-def gaussian_gain(
-    x: ArrayLike,
-    *,
-    scale: Scale,
-    rng: Any = None,
-    mean: float = 1.0,
-    std: float = 1.0,
-    per_channel: bool = False,
-    **keywords: Unpack[Keywords],
-) -> np.ndarray:
-    """Multiply each band by |N(mean, std)|. The other arguments are those of `augment`."""
-    return _call("gaussian", x, scale, rng, keywords, mean=mean, std=std, per_channel=per_channel)
-
-
-def spec_augment(
-    x: ArrayLike,
-    *,
-    scale: Scale,
-    rng: Any = None,
-    policy: str = "light",
-    axes: str = "both",
-    freq_masks: int | None = None,
-    max_bands: int | None = None,
-    time_masks: int | None = None,
-    max_frames: int | None = None,
-    warp_frames: int | None = None,
-    per_channel: bool = False,
-    **keywords: Unpack[Keywords],
-) -> np.ndarray:
-    """Mask bands and frames, with the sizes of `policy` unless they are given.
-
-    `augkit methods specaugment` explains each option. The other arguments are those of `augment`.
-    """
-    bands = {"freq_masks": freq_masks, "max_bands": max_bands, "per_channel": per_channel}
-    frames = {"time_masks": time_masks, "max_frames": max_frames, "warp_frames": warp_frames}
-    return _call("specaugment", x, scale, rng, keywords, policy=policy, axes=axes, **bands, **frames)
-
-
-def mix_shuffle(
-    a: ArrayLike,
-    b: ArrayLike,
-    *,
-    scale: Scale,
-    rng: Any = None,
-    chunks: int = 4,
-    mode: str = "average",
-    **keywords: Unpack[Keywords],
-) -> np.ndarray:
-    """Shuffle the chunks of two clips and mix them. The other arguments are those of `augment`."""
-    return _call("mix-shuffle", a, scale, rng, {**keywords, "partner": b}, chunks=chunks, mode=mode)
-
-
-FEATURE_KEYWORDS = frozenset({"sample_rate", "hop_length", "fmin", "fmax"})
-_CALL_KEYWORDS = Keywords.__optional_keys__ | {"partner"}
-_SEED_KEYWORDS = frozenset({"rng", "seed", "random_state"})
-
-
-def _call(
-    name: str, x: ArrayLike, scale: Scale, rng: Any, keywords: Mapping[str, Any], **options: Any
-) -> np.ndarray:
-    if not _CALL_KEYWORDS.issuperset(keywords):
-        check_keywords(keywords, _CALL_KEYWORDS | options.keys(), "rng")
-    return augment(x, _built(name, **options), scale=scale, rng=rng, **keywords)
-
-
-@lru_cache(maxsize=256, typed=True)
-def _built(name: str, /, **options: Any) -> Policy:
-    return Step(name, **options)
 
 
 def runnable(method: Any, output: Literal["spectrogram", "waveform"], partners: bool = False) -> Policy:
@@ -234,62 +131,11 @@ def check_keywords(given: Iterable[str], known: Set[str], seed: str) -> None:
             raise unknown_name("keyword", name, sorted(known))
 
 
-def batch_shape(shape: tuple[int, ...], batch: bool | None) -> tuple[int, ...]:
-    """`shape` as (examples, channels, mels, frames)."""
-    if len(shape) == 2 and not batch:
-        return (1, 1, *shape)
-    if len(shape) == 4 and (batch or batch is None):
-        return shape
-    if len(shape) == 3 and batch is not None:
-        return (shape[0], 1, *shape[1:]) if batch else (1, *shape)
-    if len(shape) == 3:
-        raise UsageError(
-            f"x is shaped {shape}, and three axes can be read two ways; "
-            "pass batch=True for (batch, mels, frames) or batch=False for (channels, mels, frames)"
-        )
-    raise UsageError(
-        f"x is shaped {shape}{'' if batch is None else f' with batch={batch}'}, but one example is "
-        "(mels, frames) and a batch is (batch, channels, mels, frames); for a waveform, call log_mel first"
-    )
-
-
-@lru_cache(maxsize=256)
-def layout_of(scale: Scale, bands: int, **features: Any) -> Layout:
-    """The layout of a mel spectrogram; Hz and seconds are known only where `features` are given."""
-    if scale not in EXPONENTS:
-        raise unknown_name("scale", str(scale), EXPONENTS)
-    if not any(features.values()):
-        return Layout(scale)
-    settings = FeatureSettings(**{name: value for name, value in features.items() if value is not None})
-    band_hz = band_centres(bands, settings.fmin, settings.fmax or settings.sample_rate / 2)
-    return Layout(scale, None, tuple(band_hz), settings.hop_length / settings.sample_rate)
-
-
-def as_batch(values: np.ndarray, layout: Layout, valid_frames: ArrayLike | None = None) -> Batch:
-    """`values`, which has four axes, with each example's valid frames given or found."""
-    require_spectrograms(values, layout.scale)
-    if valid_frames is None:
-        valid = np.empty(len(values), np.int64)
-        count_frames_before_padding(values, layout.floor, valid)
-        return Batch(values, valid, layout)
-    valid, frames = np.asarray(valid_frames), values.shape[3]
-    if (
-        valid.dtype.kind not in "iu"
-        or valid.size not in (1, len(values))
-        or ((valid < 0) | (valid > frames)).any()
-    ):
-        raise UsageError(
-            f"valid_frames is {valid_frames!r}, but it must be whole numbers from 0 to {frames}: "
-            f"one, or one for each of the {len(values)} examples"
-        )
-    return Batch(values, np.resize(valid, len(values)).astype(np.int64), layout)
-
-
-def _partner(steps: Policy, partner: ArrayLike | None, values: np.ndarray) -> np.ndarray:
+def _partner(policy: Policy, partner: ArrayLike | None, values: np.ndarray) -> np.ndarray:
     if partner is None:
-        raise UsageError(f"{steps.name} takes a second parent; pass partner=, an array like x")
-    if not steps.partners:
-        raise UsageError(f"{steps.name} takes no second parent; leave partner= off")
+        raise UsageError(f"{policy.name} takes a second parent; pass partner=, an array like x")
+    if not policy.partners:
+        raise UsageError(f"{policy.name} takes no second parent; leave partner= off")
     second = as_real(partner, "partner").astype(values.dtype, copy=False)
     if second.shape != values.shape:
         raise UsageError(

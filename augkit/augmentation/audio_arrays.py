@@ -1,5 +1,6 @@
 """Policies as a function on waveforms."""
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,8 @@ from augkit.augmentation.render import Source, render
 from augkit.augmentation.window import Window
 from augkit.errors import DataError, UsageError, require_known
 from augkit.frontend.log_mel import as_waveform
-from augkit.frontend.settings import FeatureSettings
+from augkit.frontend.settings import FeatureKeywords
+from augkit.kernels.waveform import all_finite
 
 
 def augment_audio(
@@ -60,15 +62,16 @@ def augment_audio(
     >>> augment_audio(np.ones(16000), "shift+rayleigh:p=0.5", sample_rate=16000, rng=0).shape
     (16000,)
     """
-    rate = FeatureSettings(features="waveform", sample_rate=sample_rate).sample_rate
-    require_known("spatial value", [spatial] if spatial else [], ["foa", "mic"])
-    given = as_float(as_waveform(y)).astype(np.float32, copy=False)
+    rate = _checked_rate(sample_rate)
+    if spatial:
+        require_known("spatial value", [spatial], ["foa", "mic"])
+    given = as_float(as_waveform(y))
     clips = np.ascontiguousarray(_as_batch(given, batch)).view()
     clips.flags.writeable = False
     count, channels, size = clips.shape
     if not (keep_length or given.ndim == 1 or (given.ndim == 2 and not batch)):
         raise UsageError("keep_length is False, but the clips of a batch need one length; pass one at a time")
-    if not np.isfinite(clips.max(initial=0) + clips.min(initial=0)):
+    if not all_finite(clips.reshape(-1)):
         raise DataError("y holds NaN or infinity, but samples must be finite; check how it was loaded")
     policy, ends = runnable(method, "waveform"), _lengths(lengths, count, size)
     for step in policy.on_waveform:
@@ -79,10 +82,18 @@ def augment_audio(
         window=Window(size if keep_length else np.inf),
     )
     sounds = render(policy, source, np.arange(count)[:, None], Randomness.shared(rng, count)).audio
-    out = np.empty((count, channels, size if keep_length else sounds[0].samples.shape[1]), np.float32)
+    size = size if keep_length else sounds[0].samples.shape[1]
+    if count == 1 and (new := sounds[0].samples).flags.carray and new.shape[1] == size:
+        return as_float(new).reshape(*given.shape[:-1], size)  # Not the input, which cannot be written to.
+    out = np.empty((count, channels, size), np.float32)
     for row, (samples, *_) in zip(out, sounds, strict=True):
         row[:, : samples.shape[1]], row[:, samples.shape[1] :] = samples, 0
-    return out.reshape(*given.shape[:-1], out.shape[2])
+    return out.reshape(*given.shape[:-1], size)
+
+
+@lru_cache(maxsize=64, typed=True)
+def _checked_rate(sample_rate: int) -> int:
+    return FeatureKeywords(features="waveform", sample_rate=sample_rate).sample_rate
 
 
 def _as_batch(y: np.ndarray, batch: bool) -> np.ndarray:
@@ -101,7 +112,9 @@ def _as_batch(y: np.ndarray, batch: bool) -> np.ndarray:
 
 
 def _lengths(lengths: ArrayLike | None, count: int, size: int) -> list[int]:
-    ends = np.asarray(size if lengths is None else lengths)
+    if lengths is None:
+        return [size] * count
+    ends = np.asarray(lengths)
     if ends.dtype.kind not in "iu" or ends.size not in (1, count) or ((ends < 1) | (ends > size)).any():
         raise UsageError(
             f"lengths is {lengths!r}, but it must be whole numbers from 1 to {size}: one, or one for each "

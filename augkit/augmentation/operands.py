@@ -27,33 +27,6 @@ def as_real(array: ArrayLike, name: str) -> np.ndarray:
     return np.ascontiguousarray(values, np.float64 if values.dtype.itemsize >= 8 else np.float32)
 
 
-def require_spectrograms(values: np.ndarray, scale: str) -> None:
-    """Refuse (examples, channels, mels, frames) that are plainly something else.
-
-    Only a few cells are read, since a pass over all of them would cost as much as most methods.
-    """
-    _, channels, bands, frames = values.shape
-    if min(channels, bands) >= 32 and frames <= 4:
-        raise UsageError(
-            f"an example is shaped {values.shape[1:]}, which looks like (mels, frames, channels), but the "
-            "axis order must be (channels, mels, frames); reorder it with np.moveaxis(x, -1, -3)"
-        )
-    like_audio = bands <= 4 and frames >= 4000
-    if not values.size or (scale == "db" and not like_audio):
-        return
-    some = values.reshape(-1)[:: values.size // 64 | 1]
-    lowest = some.min()
-    if like_audio and -1 <= lowest < 0 < some.max() <= 1:
-        raise UsageError(
-            f"an example has {bands} x {frames:,} values between -1 and 1, which looks like a waveform, "
-            "but it must be a spectrogram of (mels, frames); call log_mel first"
-        )
-    if scale != "db" and lowest < -1e-6:  # Rounding may leave a hair under zero.
-        raise UsageError(
-            f"the spectrogram holds {lowest:.4g}, but {scale} is never negative; for dB, pass scale='db'"
-        )
-
-
 def workspace(
     values: np.ndarray, out: np.ndarray | None, in_place: bool, partner: np.ndarray | None = None
 ) -> np.ndarray:

@@ -114,9 +114,11 @@ class Policy:
     def choose(self, uniform: Uniform, examples: int) -> np.ndarray:
         """(examples, steps) bool: which steps run. A fixed policy draws nothing."""
         if self.is_fixed:
-            return np.ones((examples, len(self.steps)), bool)
+            ran = np.empty((examples, len(self.steps)), bool)
+            ran.fill(True)  # Several times as quick as `np.ones`, which shows for one example.
+            return ran
         low, high, nodes, starts = self._conditions
-        drawn = uniform(nodes.max() + 1)[:, nodes]
+        drawn = uniform(nodes[-1] + 1)[:, nodes]
         return np.logical_and.reduceat((low <= drawn) & (drawn < high), starts, axis=1)
 
     def require_spectrogram(self, place: str) -> None:

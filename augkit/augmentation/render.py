@@ -4,21 +4,18 @@ Jobs, the loader, arrays, previews, comparisons and `verify` all come through `r
 """
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache
-from itertools import groupby
 from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from augkit.augmentation.method import Batch, Draws, Layout, Sound, SpectrogramMethod, WaveformMethod
+from augkit.augmentation.method import Batch, Sound, SpectrogramMethod
 from augkit.augmentation.policy import Policy
 from augkit.augmentation.randomness import Randomness
+from augkit.augmentation.record import Record
+from augkit.augmentation.spectrogram_steps import apply_to_all, apply_to_some
+from augkit.augmentation.waveform_steps import apply_to_sound, draw_filters
 from augkit.augmentation.window import Window
 from augkit.errors import DataError
-from augkit.frontend.mel import band_centres
-
-#: The mel bands that a gain for each band is drawn on, when it filters audio.
-FILTER_BANDS = 40
 
 
 class Source(NamedTuple):
@@ -34,23 +31,6 @@ class Source(NamedTuple):
     window: Window = Window()
     #: What an error calls an example.
     name: Callable[[int], str] = "example {}".format
-
-
-class Record(NamedTuple):
-    """What was drawn. Passed back to `render`, it makes the same examples again."""
-
-    #: (examples, steps) bool.
-    ran: np.ndarray
-    #: For each step, arrays whose first axis is the example. A waveform method has a dict of lists, with
-    #: None where it did not run.
-    draws: list[dict[str, Any]]
-
-    def drawn(self, step: int, example: int) -> Draws:
-        return {name: values[example] for name, values in self.draws[step].items()}
-
-    def take(self, examples: slice) -> "Record":
-        draws = [{name: values[examples] for name, values in own.items()} for own in self.draws]
-        return Record(self.ran[examples], draws)
 
 
 class Rendered(NamedTuple):
@@ -84,157 +64,110 @@ def render(
 
     `out` takes the features, and may be the array that `source.features` returns.
     """
-    audio, count = source.features is None and source.front_end is None, len(parents)
+    gives_audio = source.features is None and source.front_end is None
     assert not policy.has_auto, "auto is replaced before a policy runs"
-    policy.require_output(audio)
+    policy.require_output(gives_audio)
     if isinstance(chance, Record):
         random, record = None, chance
     else:
-        random, record = chance, Record(policy.choose(chance.choices, count), [{} for _ in policy.steps])
+        random, record = (
+            chance,
+            Record(policy.choose(chance.choices, len(parents)), [{} for _ in policy.steps]),
+        )
     rows = parents[:, 0]
     events = [source.events(row) for row in rows] if source.events else []
-    sounds: list[Sound | None] = [None] * count
-
-    early = [place for place, step in enumerate(policy.steps) if audio or step.domain == "waveform"]
-    heard = np.arange(count if source.features is None else 0)
-    if early and source.features:  # An example that draws no waveform step needs no audio.
-        heard = np.flatnonzero(record.ran[:, early].any(axis=1))
-    for example in heard.tolist():
-        sound = cast(Callable, source.sound)(rows[example])
-        own = source.window.before(events[example], sound) if events else None
-        try:
-            child, own = _on_waveform(policy, early, sound, own, example, record, random)
-        except DataError as error:
-            raise DataError(f"{policy.name} on {source.name(rows[example])}: {error}") from None
-        sounds[example], own = source.window.fit(child, own, sound.samples.shape[1])
-        if own is not None:
-            events[example] = own
-    if audio:
+    sounds: list[Sound | None] = [None] * len(rows)
+    if source.features is None or policy.on_waveform:
+        sounds = _waveform_steps(policy, source, rows, events, record, random)
+    if gives_audio:
         return Rendered(None, sounds, events, record)
-
-    batch = _features(source, rows, heard, sounds)
-    partners = iter(parents.T[1:])
-    for place, step in enumerate(policy.steps):
-        if not isinstance(step, SpectrogramMethod):
-            continue
-        others = next(partners) if step.partner else rows
-        if step.partner:
-            others = np.where(record.ran[:, place], others, rows)
-            batch = batch._replace(partner=_features(source, others))
-        if random:  # For every example, so that none depends on which others share its batch.
-            record.draws[place] = dict(step.draw(random.uniform, batch))
-        chosen = None if policy.is_fixed else record.ran[:, place]
-        for example in np.flatnonzero(record.ran[:, place]).tolist() if events else ():
-            theirs = source.events(others[example]) if step.partner and source.events else None
-            events[example] = step.move_events(
-                events[example], theirs, record.drawn(place, example), batch, example
-            )
-        batch = _on_spectrogram(step, batch, record.draws[place], chosen, out)
-    return Rendered(_into(batch, out), sounds, events, record)
+    batch = _features(source, rows, sounds)
+    batch = _spectrogram_steps(policy, source, parents, events, record, random, batch, out)
+    return Rendered(batch, sounds, events, record)
 
 
-def _on_waveform(
+def _waveform_steps(
     policy: Policy,
-    places: list[int],
-    sound: Sound,
-    events: np.ndarray | None,
-    example: int,
+    source: Source,
+    rows: np.ndarray,
+    events: list[np.ndarray],
     record: Record,
     random: Randomness | None,
-) -> tuple[Sound, np.ndarray | None]:
-    running = [place for place in places if record.ran[example, place]]
-    rng = random.generator(example) if random and running and policy.on_waveform else None
-    if random and random.turns is not None:
-        sound = sound._replace(turn=int(random.turns[example]))
-    for place in places if random and policy.on_spectrogram else ():
-        if not record.draws[place] and isinstance(step := policy.steps[place], SpectrogramMethod):
-            _draw_gains(step, sound, place, record, cast(Randomness, random))
-
-    for _, run in groupby(running, lambda place: getattr(policy.steps[place], "fuses", False) or -place - 1):
-        steps: list[tuple[Any, Draws]] = []
-        for place in run:
-            step = policy.steps[place]
-            if rng and isinstance(step, WaveformMethod):
-                drawn = step.draw(rng, sound)
-                for name, value in drawn.items():
-                    record.draws[place].setdefault(name, [None] * len(record.ran))[example] = value
-            else:
-                drawn = record.drawn(place, example)
-            if events is not None and isinstance(step, WaveformMethod):
-                events = step.move_events(events, drawn, sound)
-            steps.append((step, drawn))
-        if isinstance(step, SpectrogramMethod):
-            samples = step.filter(sound, drawn, _filter_bands(sound.sample_rate))
-        else:
-            step = cast(WaveformMethod, step)
-            samples = step.apply_together(steps, sound) if steps[1:] else step.apply(sound, drawn)
-        sound = sound._replace(samples=samples)
-    return sound, events
+) -> list[Sound | None]:
+    """Each example's sound, or None where stored features will do. Moves `events`."""
+    assert source.sound
+    gives_audio, sounds = source.front_end is None, list[Sound | None]()
+    places = [place for place, step in enumerate(policy.steps) if gives_audio or step.domain == "waveform"]
+    for example, (row, ran) in enumerate(zip(rows.tolist(), record.ran.tolist(), strict=True)):
+        running = [place for place in places if ran[place]]
+        if source.features and not running:
+            sounds.append(None)
+            continue
+        parent = source.sound(row)
+        if example == 0 and random and gives_audio and policy.on_spectrogram:
+            draw_filters(policy, parent, record, random)
+        own = source.window.before(events[example], parent) if events else None
+        try:
+            sound, own = apply_to_sound(policy, running, parent, own, example, record, random)
+        except DataError as error:
+            raise DataError(f"{policy.name} on {source.name(row)}: {error}") from None
+        sound, own = source.window.fit(sound, own, parent.samples.shape[1])
+        sounds.append(sound)
+        if own is not None:
+            events[example] = own
+    return sounds
 
 
-@lru_cache(maxsize=16)
-def _filter_bands(sample_rate: int) -> tuple[float, ...]:
-    return band_centres(FILTER_BANDS, 0.0, sample_rate / 2)
-
-
-def _draw_gains(
-    step: SpectrogramMethod, sound: Sound, place: int, record: Record, random: Randomness
-) -> None:
-    """Draw for a whole batch of sounds like this one, exactly as for their log-mel."""
-    count = len(record.ran)
-    values = np.zeros((count, len(sound.samples), FILTER_BANDS, 1), np.float32)
-    batch = Batch(values, np.ones(count, np.int64), Layout("db", None, _filter_bands(sound.sample_rate)))
-    record.draws[place] = dict(step.draw(random.uniform, batch))
-
-
-def _features(
-    source: Source, rows: np.ndarray, heard: Sequence[int] | np.ndarray = (), sounds: Sequence[Any] = ()
-) -> Batch:
-    """The features of `rows`. Those at the places `heard` come from `sounds` instead."""
-    front_end = cast(Callable, source.front_end)
-    if len(heard) == len(rows) and len(rows):
-        return front_end(sounds)
-    if source.features is None:
-        return front_end(list(map(cast(Callable, source.sound), rows)))
-    batch = source.features(rows)
-    if len(heard):
-        fresh = front_end([sounds[example] for example in heard])
-        batch.values[heard], batch.valid[heard] = fresh.values, fresh.valid
+def _features(source: Source, rows: np.ndarray, sounds: Sequence[Any] = ()) -> Batch:
+    """The features of `sounds`, and the stored ones of the rows that have no sound."""
+    if source.features and not any(sounds):
+        return source.features(rows)
+    assert source.front_end and source.sound
+    if source.features is None or all(sounds):
+        return source.front_end(sounds or list(map(source.sound, rows.tolist())))
+    heard = [example for example, sound in enumerate(sounds) if sound]
+    batch, fresh = source.features(rows), source.front_end([sounds[example] for example in heard])
+    batch.values[heard], batch.valid[heard] = fresh.values, fresh.valid
     return batch
 
 
-def _on_spectrogram(
-    step: SpectrogramMethod, batch: Batch, draws: Draws, chosen: np.ndarray | None, out: np.ndarray | None
+def _spectrogram_steps(
+    policy: Policy,
+    source: Source,
+    parents: np.ndarray,
+    events: list[np.ndarray],
+    record: Record,
+    random: Randomness | None,
+    batch: Batch,
+    out: np.ndarray | None,
 ) -> Batch:
-    """The batch after one step. The caller's array is written to only if there is no `out`."""
-    if chosen is None or chosen.all():
-        if out is None:
-            out = batch.values if step.in_place else np.empty_like(batch.values)
-        elif out is batch.values and not step.in_place:
-            batch = batch._replace(values=out.copy())
-        step.apply(batch, draws, out)
-        return Batch(out, step.valid_after(batch, draws), batch.layout)
-    batch = _into(batch, out)
-    if step.skips:
-        step.apply(batch._replace(chosen=chosen), draws, batch.values)
-    elif (places := np.flatnonzero(chosen)).size:
-        some = _take(batch, places)
-        result = some.values if step.in_place else np.empty_like(some.values)
-        step.apply(some, {name: values[places] for name, values in draws.items()}, result)
-        batch.values[places] = result
-    valid = step.valid_after(batch, draws)
-    return Batch(
-        batch.values, valid if valid is batch.valid else np.where(chosen, valid, batch.valid), batch.layout
-    )
-
-
-def _take(batch: Batch, places: np.ndarray) -> Batch:
-    partner = None if batch.partner is None else _take(batch.partner, places)
-    return Batch(batch.values[places], batch.valid[places], batch.layout, partner)
-
-
-def _into(batch: Batch, out: np.ndarray | None) -> Batch:
-    if out is None or out is batch.values:
-        return batch
-    np.copyto(out, batch.values)
-    return batch._replace(values=out)
+    """The batch after its spectrogram steps. Moves `events`."""
+    count, column = len(parents), 0
+    runs = [count] * len(policy.steps) if policy.is_fixed else record.ran.sum(axis=0).tolist()
+    for place, step in enumerate(policy.steps):
+        if not isinstance(step, SpectrogramMethod):
+            continue
+        if step.partner:
+            column += 1
+            others = np.where(record.ran[:, place], parents[:, column], parents[:, 0])
+            batch = Batch(batch.values, batch.valid, batch.layout, _features(source, others))
+        if random:  # For every example, so that none depends on which others share its batch.
+            record.draws[place] = dict(step.draw(random.uniform, batch))
+        if not runs[place]:
+            continue
+        for example in record.ran[:, place].nonzero()[0].tolist() if events else ():
+            theirs = source.events(others[example]) if step.partner and source.events else None
+            drawn = record.drawn(place, example)
+            events[example] = step.move_events(events[example], theirs, drawn, batch, example)
+        if runs[place] < count:
+            target = batch.values if out is None else out
+            batch = apply_to_some(step, batch, record.draws[place], record.ran[:, place], target)
+        else:
+            target = (
+                out if out is not None else batch.values if step.in_place else np.empty_like(batch.values)
+            )
+            batch = apply_to_all(step, batch, record.draws[place], target)
+    if out is not None and out is not batch.values:
+        np.copyto(out, batch.values)
+        return Batch(out, batch.valid, batch.layout)
+    return batch

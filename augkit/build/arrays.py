@@ -7,14 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from augkit import limits
-from augkit.augmentation.arrays import (
-    FEATURE_KEYWORDS,
-    as_batch,
-    batch_shape,
-    check_keywords,
-    layout_of,
-    restore_padding,
-)
+from augkit.augmentation.array_layout import as_batch, batch_shape, layout_of, paddings_of, restore_paddings
+from augkit.augmentation.arrays import FEATURE_KEYWORDS, check_keywords
 from augkit.augmentation.auto.choice import choose
 from augkit.augmentation.auto.sample import Examples
 from augkit.augmentation.method import Batch, Scale
@@ -119,8 +113,8 @@ def balance_arrays(
         for block in (slice(start, min(start + step, end)) for start in range(first, end, step)):
             parents = new.parents[block]
             made = render(policy, source, parents, Randomness.keyed(new.keys[block]), children[block])
-            if valid_frames is not None:
-                restore_padding(made, read(parents[:, 0]))
+            if valid_frames is not None and made.batch:
+                restore_paddings(made.batch, paddings_of(read(parents[:, 0])))
             if y.shape[1:] > (1,):
                 child_y[block] = child_labels(labels, parents, policy, made.record.ran).marks(len(classes))
     return result.reshape(-1, *values.shape[1:]), np.concatenate([y[kept], child_y])

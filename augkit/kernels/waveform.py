@@ -17,6 +17,15 @@ def energy(samples: np.ndarray) -> float:
     return total
 
 
+@kernel(_nrt=False)
+def all_finite(samples: np.ndarray) -> bool:
+    """`np.isfinite(samples).all()` for flat float32, in one pass and with no new array."""
+    faults = False
+    for index in range(samples.size):
+        faults |= not abs(samples[index]) < F(np.inf)
+    return not faults
+
+
 @kernel(fastmath={"contract"})
 def sum_delayed_products(ring: np.ndarray, first: int, partitions: np.ndarray, out: np.ndarray) -> None:
     """Row i of `out` becomes the sum over p of block `first + i - p` times `partitions[p]`.

@@ -13,7 +13,7 @@ import h5py
 import numpy as np
 
 from augkit.augmentation.randomness import keys_of
-from augkit.augmentation.render import Record
+from augkit.augmentation.record import Record
 from augkit.errors import DataError
 from augkit.planning.rows import Rows
 from augkit.ragged import Ragged

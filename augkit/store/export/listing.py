@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from augkit.augmentation.render import Record
+from augkit.augmentation.record import Record
 from augkit.errors import counted
 from augkit.store.table import ORIGINAL, RowTable, own_column
 
