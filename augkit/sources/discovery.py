@@ -1,13 +1,14 @@
 """Looks through a folder's listing for the files that hold its labels."""
 
 from collections import defaultdict
+from contextlib import suppress
 from pathlib import Path
 from posixpath import dirname
 
-from augkit.audio.files import Tree, list_folder, stem_of
+from augkit.audio.files import Tree, is_sidecar, list_folder, stem_of
 from augkit.errors import AugkitError, DataError, some
 from augkit.sources.columns.class_columns import class_columns, is_opensoundscape
-from augkit.sources.columns.names import names_clips, usual_columns
+from augkit.sources.columns.names import names_clips, usual_columns, with_ids_as_paths
 from augkit.sources.layouts.folders import has_class_folders
 from augkit.sources.layouts.label_studio import is_label_studio
 from augkit.sources.layouts.public_tables import (
@@ -22,7 +23,7 @@ from augkit.sources.layouts.selections import pair_with_audio, selection_format
 from augkit.sources.layouts.sheets import glance
 from augkit.sources.settings import SourceSettings
 from augkit.sources.splits.lists import list_files
-from augkit.sources.splits.names import splits_in_names
+from augkit.sources.splits.names import FOLD, are_splits, splits_in_names
 from augkit.tables.read import TABLE_SUFFIXES
 from augkit.tables.table import Table
 from augkit.tables.words import name_key
@@ -77,6 +78,8 @@ def tables_in(root: Path, tree: Tree, settings: SourceSettings) -> dict[str, Tab
             raise type(error)(
                 f"{place}{error}. If it does not hold the labels, pass --layout folders"
             ) from error
+        if layout_of(table) is PLAIN_TABLE and not settings.path_column:
+            table = with_ids_as_paths(table, tree.clips)
         # One JSON object with a path is more often a program's settings than a table.
         rows = len(table.lines) > file.endswith(".json") or is_label_studio(table)
         if rows and (names_clips(table, settings) or layout_of(table) is not PLAIN_TABLE):
@@ -84,6 +87,24 @@ def tables_in(root: Path, tree: Tree, settings: SourceSettings) -> dict[str, Tab
     return {
         file: table for file, table in tables.items() if settings.path_column or not selection_format(table)
     }
+
+
+def beside(file: Path, clips: list[str], settings: SourceSettings) -> tuple[list[str], list[Path]]:
+    """The tables without labels that lie beside a label file, and the lists of splits there."""
+    names = sorted(entry.name for entry in list_folder(file.parent) if is_sidecar(entry.name))
+    tree = Tree(clips, [name for name in names if not name.startswith((".", "~$"))])
+    lists, tables = list_files(tree), []
+    if file.name in lists:  # Beside a train.csv that holds labels, a test.csv names other audio.
+        return [], []
+    others = [name for name in tree.sidecars if name != file.name and name.lower().endswith(TABLE_SUFFIXES)]
+    for name in others[:_GLANCES]:
+        with suppress(AugkitError):  # Only the label file was asked for.
+            table = with_ids_as_paths(glance(file.parent / name, settings), clips)
+            if has_labels(table, settings) or class_columns(table, settings):
+                lists = [other for other in lists if other != name]
+            elif names_clips(table):
+                tables.append(name)
+    return tables, [file.parent / name for name in lists]
 
 
 def without_split_lists(tables: dict[str, Table], tree: Tree, settings: SourceSettings) -> dict[str, Table]:
@@ -104,7 +125,7 @@ def has_labels(table: Table, settings: SourceSettings) -> bool:
             or name_key(settings.label_column) == "sheet"
         )
     named = layout_of(table).named(table).names
-    unnamed_pair = not table.has_header and len(table.names) == 2
+    unnamed_pair = not table.has_header and len(table.names) == 2 and not any(map(are_splits, table.columns))
     by_class = is_opensoundscape(table) and class_columns(table, settings)
     return bool(usual_columns(named, "label") or table.class_columns or unnamed_pair or by_class)
 
@@ -136,6 +157,8 @@ def label_files(root: Path, tables: dict[str, Table]) -> tuple[list[LabelFile], 
     for file in tables:
         split = splits.get(file, "")
         audio = folders_of[split or splits_in_names([file]).get(file, "")]
+        if split and (fold := FOLD.search(file)):
+            split = f"fold{fold[1]}/{split}"
         files.append(LabelFile(file, dirname(file) or (audio[0] if len(audio) == 1 else ""), split))
         places[split].add(dirname(file) if shards else file)
     rivals = layout is not AUDIOFOLDER and any(len(found) > 1 for found in places.values())

@@ -19,12 +19,12 @@ from augkit.sources.layouts.public_seld import find_seld_set, read_seld_set
 from augkit.sources.layouts.public_tables import LAYOUTS, LabelFile, Layout, layout_of
 from augkit.sources.layouts.selections import pair_with_audio, read_selections, selection_format
 from augkit.sources.layouts.sheets import glance
+from augkit.sources.layouts.side_tables import add_side_tables
 from augkit.sources.paths.locate import audio_folder, rebase
 from augkit.sources.paths.pattern import pattern_gives, require_spelt_right
-from augkit.sources.rows import Reading, Rows, printable, report
+from augkit.sources.rows import LabelRows, Reading, printable, report
 from augkit.sources.settings import SourceSettings
 
-_OTHER_WORKBOOKS = (".ods", ".xlsb", ".numbers")
 _ARCHIVE_SUFFIXES = (".zip", ".tar", ".gz", ".tgz")
 
 
@@ -75,10 +75,8 @@ class _Reader:
     def file(self, file: Path) -> Reading:
         if not file.is_file():
             raise UsageError(f"{file} is not a regular file; save the labels to one and name that")
-        if file.suffix.lower() in _OTHER_WORKBOOKS:
-            raise DataError(
-                f"{file} is a workbook of another kind; save it for Excel, as .xlsx, and name that"
-            )
+        if file.suffix.lower() == ".numbers":
+            raise DataError(f"{file} is a Numbers document; export it to Excel, as .xlsx, and name that")
         if file.suffix.lower() in _ARCHIVE_SUFFIXES:
             raise DataError(f"{file} is an archive; unpack it and name the folder")
         if AUDIO_SUFFIX.search(file.name) or not (self.need_labels or is_sidecar(file.name)):
@@ -87,7 +85,7 @@ class _Reader:
                     f"{file} is one clip without a label; name a folder of class folders or a label file, "
                     "or use augkit extract for features alone"
                 )
-            return Reading(file.parent, "one audio file", Rows([file.name], [()]))
+            return Reading(file.parent, "one audio file", LabelRows([file.name], [()]))
         table = glance(file, self.settings)
         plain = self.settings.layout or self.settings.path_column
         if self.settings.layout == "selections" or (not plain and selection_format(table)):
@@ -103,7 +101,10 @@ class _Reader:
                     return self._tables(
                         root, [LabelFile(file.relative_to(root).as_posix(), known.audio)], layout
                     )
-        return self._tables(file.parent, [LabelFile(file.name)], layout_of(table))
+        reading = self._tables(file.parent, [LabelFile(file.name)], layout_of(table))
+        tables, reading.split_lists = discovery.beside(file, reading.rows.paths, self.settings)
+        add_side_tables(reading, file.parent, tables, self.settings)
+        return reading
 
     def folder(self, root: Path, unpacked: Path) -> Reading:
         settings = self.settings
@@ -114,25 +115,27 @@ class _Reader:
 
         tables = discovery.tables_in(root, tree, settings) if wanted in (None, "table") else {}
         with_labels = {file: table for file, table in tables.items() if discovery.has_labels(table, settings)}
+        side_tables = [file for file in tables if file not in with_labels]
         if not (wanted or settings.label_column):
             tables = discovery.without_split_lists(tables, tree, settings)
         folder = audio_folder(root, settings) or root
         clips = tree.clips if folder == root or with_labels else walk(folder, self.skip).clips
         if with_labels:
             reading = self._tables(root, *discovery.label_files(root, with_labels))
-            reading.notices += report("tables without labels, not used", sorted(tables.keys() - with_labels))
         elif wanted in (None, "selections") and (
             pairs := discovery.selections_in(root, tree, clips, settings)
         ):
             reading = read_selections(root, folder, pairs, settings, self.skip)
         elif named := not wanted and read_named_set(root, tree, settings, need_labels=self.need_labels):
+            add_side_tables(named, root, side_tables, settings)
             return named
         elif tables and (wanted or settings.label_column or not has_class_folders(tree)):
-            reading = self._tables(root, *discovery.label_files(root, tables))
+            reading, side_tables = self._tables(root, *discovery.label_files(root, tables)), []
         else:
             discovery.refuse_rival_columns(root, tables, settings)
-            return self._class_folders(root, tree, wanted, list(tables))
+            return self._class_folders(root, tree, wanted, side_tables)
         leave_out_unnamed(reading, root, tree, guessed=not (wanted or settings.label_column))
+        add_side_tables(reading, root, side_tables, settings)
         return reading
 
     def _public_set(self, root: Path, unpacked: Path, tree: Tree) -> Reading | None:
@@ -166,5 +169,7 @@ class _Reader:
             hint = f" (it has {printable(some(tree.sidecars, 3))})" if tree.sidecars else ""
             raise DataError(f"no audio found in {root}{hint}; name a folder of class folders or a label file")
         reading = read_folders(root, tree, self.settings, need_labels=self.need_labels)
-        reading.notices += report("tables not used; to take labels from one, pass --label-column", tables)
+        add_side_tables(reading, root, tables, self.settings)
+        used = {*tables, *(file.relative_to(root).as_posix() for file in reading.split_lists)}
+        reading.notices += report("not taken as audio", sorted(set(tree.sidecars) - used))
         return reading

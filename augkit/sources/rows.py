@@ -12,7 +12,7 @@ from augkit.tables.table import place_in
 
 
 @dataclass
-class Rows:
+class LabelRows:
     """Lists of equal length: a million rows take far less room so than as an object each."""
 
     #: With forward slashes, relative to `Reading.root`.
@@ -32,21 +32,21 @@ class Rows:
         """Where a row came from, for a message."""
         return place_in(self.files[row], self.lines[row]) if self.files else self.paths[row]
 
-    def where(self, keep: Sequence[object]) -> "Rows":
+    def where(self, keep: Sequence[object]) -> "LabelRows":
         """The rows for which `keep` is true."""
         lists = {
             name: list(compress(values, keep)) for name, values in vars(self).items() if name != "columns"
         }
-        return Rows(
+        return LabelRows(
             **lists, columns={name: list(compress(cells, keep)) for name, cells in self.columns.items()}
         )
 
 
-def join_rows(parts: Sequence[Rows]) -> Rows:
+def join_rows(parts: Sequence[LabelRows]) -> LabelRows:
     """The rows of several label files. A column that some lack is blank there."""
     if len(parts) == 1:
         return parts[0]
-    joined = Rows([], [], {name: [] for part in parts for name in part.columns})
+    joined = LabelRows([], [], {name: [] for part in parts for name in part.columns})
     joined.lines = list(chain.from_iterable(part.lines for part in parts))
     timed = any(part.starts for part in parts)
     for part in parts:
@@ -67,7 +67,7 @@ class Reading:
 
     root: Path
     layout: str
-    rows: Rows
+    rows: LabelRows
     #: None: "multi" if any row has several labels, and "class" otherwise.
     label_kind: str | None = None
     #: Whether rows that give one clip other labels add up, instead of contradicting each other.

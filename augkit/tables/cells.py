@@ -91,7 +91,8 @@ def find_separator(cells: list[str], *, several: bool) -> str | None:
         enough = all if mark == "," else any
         if any(several or enough(part.strip() in distinct for part in parts) for parts in joined):
             return mark
-    return None
+    spaced = [cell.split() for cell in distinct if " " in cell]
+    return " " if several and spaced and all(distinct.issuperset(parts) for parts in spaced) else None
 
 
 def require_labels(table: Table, column: int) -> None:
@@ -129,7 +130,7 @@ def _listed(cell: str) -> list[Any] | None:
     """The items of a cell that is a list. "[noise]" is not one."""
     if _SPACED_LIST.fullmatch(cell):
         return [item.strip("'\"") for item in re.findall(r"""'[^']*'|"[^"]*"|\d+""", cell)]
-    if isinstance(value := structure(cell), list | tuple):
+    if isinstance(value := structure(cell[1:] if cell.startswith('c("') else cell), list | tuple):  # R's c()
         return [item for item in value if item is not None]
     return cell[1:-1].split(",") if "," in cell and re.fullmatch(r"\[[^][]*\]", cell) else None
 

@@ -8,7 +8,7 @@ from itertools import chain, islice
 from pathlib import Path
 
 from augkit.errors import DataError
-from augkit.tables.header import HEAD_ROWS, find_header, holds_values, known_names
+from augkit.tables.header import HEAD_ROWS, find_header, holds_values, known_names, names_audio
 from augkit.tables.table import Record
 
 #: On a tie the earlier wins: decimal commas make a file of tabs or semicolons look like one of commas too.
@@ -46,7 +46,9 @@ def _find_delimiter(lines: list[str], expected: Collection[str]) -> tuple[str, l
         known = max((known_names(cells, expected) for cells in rows[:20]), default=0)
         return known, max(widths.values(), default=0)
 
-    marks = [mark for mark in _DELIMITERS if any(mark in line for line in lines)] or [","]
+    marks = [mark for mark in _DELIMITERS if any(mark in line for line in lines)]
+    # Names may hold spaces, so those divide cells only where one follows the name of an audio file.
+    marks = marks or [" " if any(names_audio(line.replace('"', "").split()[:-1]) for line in lines) else ","]
     heads = {mark: list(_records(lines, mark)) for mark in marks}
     best = max(heads, key=fit) if len(heads) > 1 else marks[0]
     return best, heads[best]

@@ -10,6 +10,8 @@ from augkit.tables.header import names_audio
 from augkit.tables.table import Record, place_in
 
 decode_json = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=lambda _: None).decode
+#: The column that says which of several named lists a row is from.
+_LIST_NAME = "subset"
 #: Those of an audio column that Hugging Face exported.
 _AUDIO_FIELDS = {"path", "bytes", "array", "sampling_rate"}
 
@@ -47,16 +49,40 @@ def _objects(path: Path, text: TextIO) -> Iterable[tuple[int, Any]]:
         document = decode_json(text.read())
     except (json.JSONDecodeError, RecursionError) as error:
         raise DataError(f"{path} is not valid JSON ({error}); correct it, or export it again") from error
-    if isinstance(document, dict):
-        values = list(document.values())
-        if len(values) == 1 and isinstance(values[0], list) and not names_audio(list(document)):
-            document = values[0]  # {"data": [...]}
-        elif document and all(names_audio([key]) for key in document):
-            document = [
-                {"path": key} | (value if isinstance(value, dict) else {"label": value})
-                for key, value in document.items()
-            ]
-    return enumerate(document if isinstance(document, list) else [document], 1)
+    rows = ({"path": row} if isinstance(row, str) and names_audio([row]) else row for row in _rows(document))
+    return enumerate(rows, 1)
+
+
+def _rows(document: Any) -> list[Any]:
+    """A table may be stored by rows, by columns as pandas does by default, or as a list for each split."""
+    if not isinstance(document, dict) or not document:
+        return document if isinstance(document, list) else [document]
+    values = list(document.values())
+    lists, objects = (all(isinstance(value, kind) for value in values) for kind in (list, dict))
+    if all(names_audio([key]) for key in document):
+        return [
+            {"path": key} | (value if isinstance(value, dict) else {"label": value})
+            for key, value in document.items()
+        ]
+    if lists and len(values) == 1:  # {"data": [...]}
+        return values[0]
+    if lists and document.keys() - {"index"} == {"columns", "data"}:
+        names = list(map(as_cell, document["columns"]))
+        rows = document["data"]
+        return [dict(zip(names, row, strict=False)) if isinstance(row, list) else row for row in rows]
+    if lists and all(isinstance(own[0], dict) or names_audio([as_cell(own[0])]) for own in values if own):
+        return [
+            (row if isinstance(row, dict) else {"path": row}) | {_LIST_NAME: name}
+            for name, own in document.items()
+            for row in own
+        ]
+    if lists and len(set(map(len, values))) == 1:
+        return [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
+    if objects and all(key.isdigit() for key in values[0]):
+        return [{name: column.get(row) for name, column in document.items()} for row in values[0]]
+    if objects and len(values) > 1 and all(own.keys() == values[0].keys() for own in values):
+        return values
+    return [document]
 
 
 def _decoded(line: str) -> Any:

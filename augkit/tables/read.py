@@ -83,6 +83,8 @@ def _data(records: Iterator[Record], header: list[str]) -> Iterator[Record]:
 def _table(file: str, header: list[str], records: Iterator[Record]) -> tuple[Table, bool]:
     """The table, and whether it has cells beyond its header's."""
     columns, lines = _transpose(file, records)
+    if header and len(columns) == len(header) + 1 and _has_row_names(columns):
+        header = ["", *header]
     columns += [[""] * len(lines) for _ in header[len(columns) :]]
     names = [name.strip() for name in header] + [""] * (len(columns) - len(header))
     kept = [at for at, name in enumerate(names) if name or any(columns[at])]
@@ -93,6 +95,11 @@ def _table(file: str, header: list[str], records: Iterator[Record]) -> tuple[Tab
     names = [names[at] or str(number) for number, at in enumerate(kept, 1)]
     table = Table(file, names, [columns[at] for at in kept], lines, bool(header))
     return table, bool(header and kept and kept[-1] >= len(header))
+
+
+def _has_row_names(columns: list[list[str]]) -> bool:
+    """R's write.table numbers the rows, and gives that column no cell in the header."""
+    return all(columns[-1]) and all(map(str.isdigit, columns[0])) and len(set(columns[0])) == len(columns[0])
 
 
 def _within_limit(table: Table) -> Table:

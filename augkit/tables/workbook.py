@@ -1,7 +1,7 @@
 """The sheets of a workbook as rows of text.
 
-openpyxl reads .xlsx, because it knows number formats, errors and formulas. calamine reads .xls, and
-finds merged cells, which openpyxl only does with the whole workbook in memory.
+openpyxl reads .xlsx, because it knows number formats, errors and formulas. calamine reads the other
+formats, and finds merged cells, which openpyxl only does with the whole workbook in memory.
 """
 
 import datetime
@@ -16,7 +16,8 @@ from typing import Any
 from augkit.errors import AugkitError, DataError, import_extra
 from augkit.tables.table import Record
 
-WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls")
+_XLSX_SUFFIXES = (".xlsx", ".xlsm")
+WORKBOOK_SUFFIXES = (*_XLSX_SUFFIXES, ".xls", ".xlsb", ".ods")
 #: The text of a formula whose value the file does not hold.
 UNCALCULATED = "#UNCALCULATED!"
 #: What openpyxl and XlsxWriter sign a workbook with. Neither calculates, and the latter stores zeros.
@@ -33,7 +34,7 @@ def workbook_records(path: Path, most_rows: int | None) -> dict[str, list[Record
             shown = calamine.SheetTypeEnum.WorkSheet, calamine.SheetVisibleEnum.Visible
             names = [sheet.name for sheet in book.sheets_metadata if (sheet.typ, sheet.visible) == shown]
             sheets = {}
-            xlsx = _xlsx_sheets(path, names, most_rows) if path.suffix.lower() != ".xls" else None
+            xlsx = _xlsx_sheets(path, names, most_rows) if path.suffix.lower() in _XLSX_SUFFIXES else None
             for name in names:
                 sheet = book.get_sheet_by_name(name)
                 if xlsx is None:

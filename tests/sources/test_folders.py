@@ -227,7 +227,9 @@ def test_a_comma_may_be_part_of_a_class(make, read):
 def test_a_class_for_every_clip_is_questioned(make, read):
     clips = [f"song{at}/mix.wav" for at in range(12)]
     make(*clips)
-    assert "12 of the 12 clips have a class to themselves" in read().notices[0]
+    with pytest.raises(DataError, match=r"12 of the 12 clips have a class to themselves.*--label-kind class"):
+        read()
+    assert len(read(label_kind="class").classes) == 12
     make(
         text={"t.csv": "path,label\n" + "".join(f"{path},take {at or 1}\n" for at, path in enumerate(clips))}
     )

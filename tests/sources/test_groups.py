@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from augkit.sources.assembly.assemble import assemble
-from augkit.sources.rows import Reading, Rows
+from augkit.sources.rows import LabelRows, Reading
 from augkit.sources.settings import SourceSettings
 
 NAMES = ["ann", "bob", "cyril", "dora", "emil", "fay"]
@@ -18,7 +18,7 @@ CLASSES = ["dog", "cat", "sea_waves"]
 
 def catalog_of(labels, columns=None, **options):
     """The catalog of clips that `labels` maps to their classes. No file is needed."""
-    rows = Rows(list(labels), [(label,) for label in labels.values()], dict(columns or {}))
+    rows = LabelRows(list(labels), [(label,) for label in labels.values()], dict(columns or {}))
     return assemble(Reading(Path("/set"), "table", rows), SourceSettings(**options), labelled=True)
 
 
@@ -116,6 +116,14 @@ def test_a_part_of_the_names_that_is_plainly_the_group(scheme):
         "2023050{s}_05{take}000",  # AudioMoth
         "2023-0{s}-01 12-0{take}-00",
         "{name}/{take}",
+        "P{s:02}T{take:02}",
+        "4815{s}{letter}",
+        "{S}{take}",
+        "{S}_{take}",
+        "{time}_P{s}",
+        "4815{s}#{take}",
+        "{name}[{take}]",
+        "{label}_{s}_{take}s-1{take}s",
         "id1000{s}/{hash}/{take:05}",  # VoxCeleb
     ],
 )
@@ -137,6 +145,7 @@ def test_an_unclear_group_comes_with_a_pattern_that_works(scheme, odd):
         "{n:02}", "{label}_{n}", "{label}{n}", "{label} ({n})", "{label}.{n:05}", "{c}_{n}", "{n}_{label}",
         "clip_{n:04}", "recording_{n}", "Recording {n}", "rec{n}_16k", "take{n}", "XC{time}", "{time}",
         "{n}-{c}", "audio/{n}", "{hash}{n}{label}", "New Recording {n} copy", "s{n}",
+        "{n}_{take}0dB", "{time}_v{take}",
     ],
 )  # fmt: skip
 def test_counters_are_not_groups(scheme):
@@ -173,7 +182,10 @@ def test_the_offered_pattern_keeps_the_users_own_parts(scheme, given):
     assert parts(groups_of(after)) == parts(speakers)
 
 
-@pytest.mark.parametrize("name", ["speaker", "client_id", "Patient ID", "session", "Site", "recording_id"])
+@pytest.mark.parametrize(
+    "name",
+    ["speaker", "client_id", "Patient ID", "session", "Site", "recording_id", "Volunteers", "Sprecher"],
+)
 def test_a_column_that_is_plainly_the_group(name):
     labels, speakers = named("{n}")
     columns = {name: list(speakers.values()), "device": ["a", "b"] * 36, "user_id": list(labels)}
@@ -195,7 +207,27 @@ def test_columns_that_may_be_the_group():
     assert choices(video_id=who, class_id=list(labels.values()), device=sites) == ["video_id", "none"]
     assert choices(speaker_name=who, speaker_id=[str(NAMES.index(name)) for name in who]) == []
     assert choices(group=who, speaker=who, site=sites) == []
+    assert choices(group=sites, patient=who) == ["patient", "group", "none"]
+    assert (choices(source=who), choices(source=sites)) == (["source", "none"], [])
     assert catalog_of(labels, {"speaker": list(labels.values())}).groups_from == ""
+
+
+def test_a_column_named_group_that_repeats_the_labels_is_a_cohort():
+    labels, speakers = named("{n}")
+    columns = {"group": [label.upper() for label in labels.values()], "patient": list(speakers.values())}
+    assert groups_of(catalog_of(labels, columns)) == speakers
+
+
+def test_a_speaker_who_is_typed_once_holds_for_the_rows_below():
+    labels = {f"{n}.wav": CLASSES[n % 3] for n in range(9)}
+    catalog = catalog_of(labels, {"speaker": ["ann", "", "", "", "bob", "", "cy", "", ""]})
+    assert [clip.group for clip in catalog.clips] == ["ann"] * 4 + ["bob"] * 2 + ["cy"] * 3
+
+
+def test_either_of_two_numbers_may_be_the_speaker():
+    labels, speakers = named("{label}_{take}_{s:02}")
+    choices = [parts(groups_of(catalog_of(labels, **options))) for options in offered(catalog_of(labels))]
+    assert parts(speakers) in choices
 
 
 def test_a_named_part_of_the_pattern_counts_as_a_column():

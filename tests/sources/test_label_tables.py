@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from augkit import DataError, UsageError
@@ -357,3 +359,71 @@ def test_a_list_of_held_out_clips_is_no_table(make, read):
         ("cat_b.wav", "test"),
         ("dog_a.wav", "train"),
     ]
+
+
+PAIRS = {"audio/007.wav": "dog", "audio/010.wav": "cat", "audio/100.wav": "dog"}
+RECORDS = [{"file": path, "label": label} for path, label in PAIRS.items()]
+
+
+def lines(header, row):
+    rows = (row.format(n=n, path=path, stem=path[6:9], label=PAIRS[path]) for n, path in enumerate(PAIRS, 1))
+    return "\n".join([header, *rows])
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("kaggle.csv", lines("ID,Class", "{stem},{label}")),
+        ("no_header.csv", lines("", "{stem},{label}")),
+        ("zeros_lost.csv", "file,label\n7,dog\n10,cat\n100,dog"),
+        ("kaldi.txt", lines("", "{path} {label}")),
+        ("r.txt", lines('"file" "label"', '"{n}" "{path}" "{label}"')),
+        ("r.tsv", lines('"file"\t"label"', '"{n}"\t"{path}"\t"{label}"')),
+        ("lists.json", json.dumps({"file": list(PAIRS), "label": list(PAIRS.values())})),
+        (
+            "columns.json",
+            json.dumps({"file": dict(enumerate(PAIRS)), "label": dict(enumerate(PAIRS.values()))}),
+        ),
+        ("index.json", json.dumps(dict(enumerate(RECORDS)))),
+        (
+            "orient.json",
+            json.dumps({"columns": ["file", "label"], "index": [0, 1, 2], "data": [*PAIRS.items()]}),
+        ),
+    ],
+)
+def test_tables_as_pandas_r_and_competitions_write_them(make, read, name, text):
+    make(*PAIRS, text={name: text})
+    for source in ("", name):
+        assert {clip.path: clip.labels[0] for clip in read(source).clips} == PAIRS
+
+
+def test_a_list_of_classes_is_not_a_table_of_numbered_clips(make, read):
+    make(
+        *(f"{label}/{n}.wav" for label in "ab" for n in range(4)), text={"classes.csv": "id,label\n0,a\n1,b"}
+    )
+    assert len(read().clips) == 8
+
+
+def test_a_table_that_cannot_be_used_does_not_leave_one_class(make, read):
+    make(*PAIRS, text={"labels.csv": "row,label\nA,dog\nB,cat\nC,dog"})
+    with pytest.raises(DataError, match=r"no labels for it were found in labels\.csv"):
+        read()
+
+
+def test_audio_root_stands_for_the_folder_that_the_table_names(make, read, tmp_path):
+    make(*PAIRS, text={"t.csv": lines("file,label", "old/clips/{stem}.wav,{label}")})
+    with pytest.raises(DataError, match="--audio-root"):
+        read()
+    assert {clip.path: clip.labels[0] for clip in read(audio_root=str(tmp_path / "audio")).clips} == PAIRS
+
+
+@pytest.mark.parametrize("names", ["from,to", "t0,t1", "xmin,xmax", "clip_start,clip_end", "start,length"])
+def test_other_names_of_times(make, read, names):
+    make("a.wav", text={"t.csv": f"path,label,{names}\na.wav,x,1,3"})
+    assert read().clips[0][4:6] == (1, 4 if "length" in names else 3)
+
+
+@pytest.mark.parametrize("cell", ["cat dog", '"c(""cat"", ""dog"")"'])
+def test_lists_as_kaggle_and_r_write_them(make, read, cell):
+    make("a.wav", "b.wav", "c.wav", text={"t.csv": f"path,tags\na.wav,{cell}\nb.wav,cat\nc.wav,dog"})
+    assert read().clips[0].labels == ("cat", "dog")

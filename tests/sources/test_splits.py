@@ -10,6 +10,7 @@ from tests.sets import class_folders, stored_rows
     [
         ("is_valid", ["False", "TRUE", ""], ["train", "val", "train"]),
         ("Is Train", ["1", "0", "1"], ["train", "test", "train"]),
+        ("for_testing", ["no", "yes", "no"], ["train", "test", "train"]),
         ("is_val,is_test", ["0,0", "1,0", "0,1"], ["train", "val", "test"]),
     ],
 )
@@ -44,6 +45,11 @@ def placed(catalog):
         {"MyTrainData/{}": "train", "PublicTest/{}": "test"},
         {"train/{}": "train", "eval/{}": "val", "test/{}": "test"},
         {"train/{}": "train", "val/{}": "val", "eval/{}": "test"},
+        {"train/{}": "train", "val/{}": "val", "test/{}": "test", "eval/{}": "eval/test"},
+        {"tr/{}": "train", "cv/{}": "val", "tt/{}": "test"},
+        {"trn/{}": "train", "vali/{}": "val", "Tests/{}": "test"},
+        {"{}_train": "train", "test-{}": "test"},
+        {f"split{k}/{role}/{{}}": f"fold{k}/{role}" for k in (1, 2) for role in ("train", "test")},
         {"trainval/{}": "train", "test/{}": "test"},
         {"{}/train": "train", "{}/test_set": "test"},
         {"{}/mic1/train": "train", "{}/mic2/train": "train", "{}/mic1/val": "val"},
@@ -72,6 +78,8 @@ def test_splits_in_folders_at_any_depth(make, read, folders, table):
         ["train_horn", "test_tone", "car_horn"],
         ["train/steam", "train/diesel", "bus/city"],
         ["valid/ann", "invalid/ann"],
+        ["tr", "te", "de"],
+        ["speaker1/session1", "speaker1/session2", "speaker2/session1", "speaker2/session2"],
         ["test/ann", "yes/ann", "no/ann"],
         ["dog/train_station", "dog/park", "cat/test_room", "cat/home", "cat/garden"],
     ],
@@ -80,6 +88,58 @@ def test_splits_in_folders_at_any_depth(make, read, folders, table):
 def test_classes_that_are_named_like_splits(make, read, folders):
     make(*(f"{name}/1.wav" for name in folders))
     assert placed(read()) == {f"{name}/1.wav": f"{name.split('/')[0]} train" for name in folders}
+
+
+@pytest.mark.parametrize(
+    "outer",
+    [
+        "speaker1 speaker2",
+        "raw augmented",
+        "train unseen",
+        "v1/train v1/test v2/train",
+        "train/ann train/bo test/cy",
+    ],
+)
+def test_folders_that_may_not_be_the_classes(make, read, outer):
+    make(*(f"{name}/{label}/1.wav" for name in outer.split() for label in ("cat", "dog")))
+    with pytest.raises(DataError, match="or the folders cat, dog inside them") as error:
+        read()
+    assert read(pattern=str(error.value).split("'")[1]).classes == ("cat", "dog")
+    assert read(layout="folders").classes != ("cat", "dog")
+
+
+def test_clips_to_test_on_do_not_become_a_class(make, read):
+    make("cat/1.wav", "dog/1.wav", "test/1.wav")
+    with pytest.raises(DataError, match=r"the folder test lies beside the classes.*--layout folders"):
+        read()
+    assert read(layout="folders").classes == ("cat", "dog", "test")
+
+
+def test_an_evaluation_set_stays_apart_in_a_job(tmp_path):
+    for split in ("train", "val", "test", "eval"):
+        class_folders(tmp_path / "in" / split, a=2, b=1)
+    augkit.balance(tmp_path / "in", tmp_path / "out", target=3, method="rayleigh", workers=1)
+    for split, folder in {"val": "val", "test": "test", "eval/test": "eval"}.items():
+        assert set(stored_rows(tmp_path / "out", split)) == {
+            f"{folder}/{n}.wav" for n in ("a/0", "a/1", "b/0")
+        }
+
+
+def test_numbers_in_a_column_of_splits_stop_the_run_or_are_folds(make, read):
+    for name in ("split", "partition"):
+        make("a.wav", "b.wav", text={"t.csv": f"path,label,{name}\na.wav,x,1\nb.wav,x,2"})
+        with pytest.raises(DataError, match=r"line 2: the split is '1'.*--fold-column"):
+            read()
+        assert read(fold_column=name).clips[0].splits == ("fold1/test", "fold2/train")
+
+
+def test_a_table_for_each_side_of_each_fold(make, read):
+    sides = {"fold1_train": "a", "fold1_test": "b", "fold2_train": "b", "fold2_test": "a"}
+    make("a.wav", "b.wav", text={f"{name}.csv": f"path,label\n{clip}.wav,x" for name, clip in sides.items()})
+    assert placed(read()) == {"a.wav": "x fold1/train fold2/test", "b.wav": "x fold1/test fold2/train"}
+    make(text={"fold2_test.csv": "path,label\na.wav,x\nb.wav,x"})
+    with pytest.raises(DataError, match=r"b\.wav has split fold2/test"):
+        read()
 
 
 def test_a_split_with_one_class(make, read):
@@ -175,6 +235,7 @@ def test_an_entry_that_matches_nothing_is_named(make, read, words):
     ("lists", "message"),
     [
         ({"test.txt": "wavs/b.wav"}, r"test\.txt line 1: there is no wavs/b\.wav.*as in yes/b\.wav"),
+        ({"test_speakers.txt": "ann\nbob"}, "a list must name clips"),
         ({"test.txt": "a.wav"}, r"test\.txt: 'a\.wav' could be any of no/a\.wav, yes/a\.wav"),
         ({"test.txt": "b.wav", "train.txt": "c.wav\nb.wav"}, r"train\.txt line 2: b\.wav is listed for both"),
     ],

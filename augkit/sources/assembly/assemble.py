@@ -10,7 +10,7 @@ from augkit.sources.assembly.new_files import NEW_FILES_DOUBT, keep_with_parents
 from augkit.sources.assembly.repeats import each_once, with_events
 from augkit.sources.catalog import Catalog, Clip
 from augkit.sources.paths.pattern import pattern_columns
-from augkit.sources.rows import Reading, Rows, printable
+from augkit.sources.rows import LabelRows, Reading, printable
 from augkit.sources.settings import SourceSettings
 from augkit.sources.splits.given import add_splits
 from augkit.tables.cells import label_sets
@@ -106,7 +106,7 @@ def _apply_pattern(reading: Reading, pattern: str) -> None:
             reading.group_column = name
 
 
-def _check_times(rows: Rows) -> None:
+def _check_times(rows: LabelRows) -> None:
     for row, (start, end) in enumerate(zip(rows.starts, rows.ends, strict=True)):
         if start < 0 or end <= 0 or end <= start:
             raise DataError(
@@ -115,7 +115,7 @@ def _check_times(rows: Rows) -> None:
             )
 
 
-def _other_values(rows: Rows) -> list[tuple[str, ...]]:
+def _other_values(rows: LabelRows) -> list[tuple[str, ...]]:
     if not rows.columns:
         return [()] * len(rows.paths)
     shared: dict[tuple[str, ...], tuple[str, ...]] = {}

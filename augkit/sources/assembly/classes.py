@@ -14,7 +14,7 @@ from augkit.sources.settings import SourceSettings
 
 _WORD = re.compile(r"[^\W\d_]{3}")
 _POINT_ZERO = re.compile(r"^(-?\d+)\.0$")
-#: In a table of so many clips, a class for each is a wrong column far more often than a small set.
+#: Among so many clips, a class for each is a misreading far more often than a small set.
 _MANY_CLIPS = 10
 
 
@@ -63,10 +63,12 @@ def require_shared_classes(clips: list[Clip], reading: Reading, settings: Source
     problem = f"{len(alone):,} of the {len(clips):,} clips have a class to themselves"
     problem += f" ({some([repr(label[:40]) for label in alone], 3)})"
     chosen = settings.label_column or settings.label_kind or settings.pattern
-    if reading.rows.files and len(clips) >= _MANY_CLIPS and not chosen:
+    if len(clips) >= _MANY_CLIPS and not chosen:
+        files = reading.rows.files
+        remedy = "--label-column NAME for another column" if files else "a label file as SOURCE, or --pattern"
         raise DataError(
-            f"{reading.rows.files[0]}: {problem}, so these do not look like labels; pass --label-column NAME "
-            "for another column, or --label-kind class if they are right"
+            f"{files[0] if files else reading.root}: {problem}, so these do not look like labels; pass "
+            f"{remedy}, or --label-kind class if they are right"
         )
     text = f"{problem}; if these are not the labels, choose them with --label-column or --pattern"
     reading.notices.append(Notice(text, "alike-classes"))

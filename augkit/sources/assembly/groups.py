@@ -3,29 +3,29 @@
 import re
 import shlex
 from collections.abc import Hashable, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 from augkit.errors import some
 from augkit.sources.assembly.name_fields import NameField, group_fields, with_pattern
+from augkit.sources.assembly.new_files import LINEAGE
 from augkit.sources.columns.names import is_none
-from augkit.sources.columns.roles import role_column, take_column
+from augkit.sources.columns.roles import (
+    GROUP_COLUMN,
+    LIKELY_GROUP_COLUMN,
+    PERSON_COLUMN,
+    POSSIBLE_GROUP_COLUMN,
+    role_column,
+    take_column,
+)
 from augkit.sources.paths.pattern import pattern_columns, pattern_gives
-from augkit.sources.rows import Reading, Rows, printable
+from augkit.sources.rows import LabelRows, Reading, printable
 from augkit.sources.settings import SourceSettings
+from augkit.sources.splits.names import are_splits
 from augkit.tables.words import name_key, one_spelling
 
-_ENDING = "(id|uuid|guid|hash|name|code|key|no|nr|num|number|index|idx)?"
-#: Columns that name who or what was recorded, as `name_key` spells them.
-_PLAIN_COLUMN = re.compile(
-    "(?:recording|record|rec|study|source|anon)?(speaker|spkr?|talker|client|subject|subj|participant|patient"
-    f"|person|individual|user|uploader|actor|singer|child|infant|session|site|recording){_ENDING}"
-)
-#: Columns that often do.
-_POSSIBLE_COLUMN = re.compile(
-    f"(artist|performer|recordist|location|place|room|station|recorder|animal|machine|video|song|track){_ENDING}"
-    "|(source|src|original|orig|parent)(file|filename|path|audio|clip)|(?!device|mic).+(?<!val)id|groups"
-)
 _MOST_OPTIONS = 3
+_FEW_VALUES = 3
 
 
 class Groups(NamedTuple):
@@ -42,7 +42,21 @@ def find_groups(reading: Reading, settings: SourceSettings, *, whole_files: bool
     With `whole_files`, all rows of a file become one clip.
     """
     rows, given = reading.rows, settings.group_column or reading.group_column
-    if name := role_column(reading, "group", given):
+    name = role_column(reading, "group", given)
+    if name and not given and not rows.columns.keys() >= LINEAGE:
+        # In medicine a group is a cohort, such as "control", and one person may be in several.
+        cells = one_spelling(rows.columns[name])
+        if are_splits(cells) or (
+            1 < len(set(cells)) < len(cells) / _FEW_VALUES and _same_division(cells, rows.labels)
+        ):
+            name = None
+        elif people := [
+            other
+            for other in _plain_columns(rows)
+            if PERSON_COLUMN.fullmatch(name_key(other)) and _spans(_cells(rows, other), cells)
+        ]:
+            return Groups(cells, f"the column {name!r}", _doubt([*people, name], [], rows, settings))
+    if name:
         cells = take_column(reading, "group", name) or []
         by_pattern = pattern_gives(settings.pattern, name_key(name))
         origin = f"the part {name!r} of --pattern" if by_pattern else f"the column {name!r}"
@@ -54,7 +68,7 @@ def find_groups(reading: Reading, settings: SourceSettings, *, whole_files: bool
 
     plain = _plain_columns(rows)
     if len(plain) == 1:
-        cells = _for_whole_files(one_spelling(rows.columns[plain[0]]), rows)
+        cells = _for_whole_files(_cells(rows, plain[0]), rows)
         clips = (
             rows.paths
             if whole_files or not rows.starts
@@ -65,31 +79,59 @@ def find_groups(reading: Reading, settings: SourceSettings, *, whole_files: bool
     if len(fields) == 1 and fields[0].noun:
         cells = pattern_columns(fields[0].pattern, rows.paths, required=False)["group"]
         return Groups(one_spelling(cells), f"the {fields[0].noun} in the file names")
-    columns = plain or [name for name in rows.columns if _may_group(name, _POSSIBLE_COLUMN, rows)]
+    columns = plain or [
+        name
+        for name, cells in rows.columns.items()
+        if _may_group(name, LIKELY_GROUP_COLUMN, rows)
+        or (_may_group(name, POSSIBLE_GROUP_COLUMN, rows) and len(set(cells)) > _FEW_VALUES)
+    ]
     return Groups(ungrouped, doubt=_doubt(columns, fields, rows, settings) if columns or fields else "")
 
 
-def _plain_columns(rows: Rows) -> list[str]:
+def _plain_columns(rows: LabelRows) -> list[str]:
     """Of two that say the same, such as speaker_id and speaker_name, the first stands for both."""
     found: dict[str, str] = {}
     for name, cells in rows.columns.items():
-        if _may_group(name, _PLAIN_COLUMN, rows):
-            noun = _PLAIN_COLUMN.sub(r"\1", name_key(name))
+        if _may_group(name, GROUP_COLUMN, rows):
+            noun = GROUP_COLUMN.sub(r"\1", name_key(name))
             twins = (rows.columns[other] for other in found if found[other] == noun)
-            if not any(_follows(cells, twin) and _follows(twin, cells) for twin in twins):
+            if not any(_same_division(cells, twin) for twin in twins):
                 found[name] = noun
     return list(found)
 
 
-def _may_group(name: str, names: re.Pattern, rows: Rows) -> bool:
+def _may_group(name: str, names: re.Pattern, rows: LabelRows) -> bool:
     """Whether a column has such a name, joins some files, and is not just another name for the label."""
     if not names.fullmatch(name_key(name)):
         return False
-    cells = one_spelling(rows.columns[name])
+    cells = _cells(rows, name)
     files = {(cell, path) for cell, path in zip(cells, rows.paths, strict=True) if cell}
     if not 1 < len({cell for cell, _ in files}) < len(files):
         return False
-    return not (_follows(cells, rows.labels) and _follows(rows.labels, cells))
+    return not _same_division(cells, rows.labels)
+
+
+def _cells(rows: LabelRows, name: str) -> list[str]:
+    """People often type a speaker only beside the first of that speaker's rows."""
+    cells = one_spelling(rows.columns[name])
+    filled = list(filter(None, cells))
+    if (
+        GROUP_COLUMN.fullmatch(name_key(name))
+        and cells[0]
+        and len(set(filled)) == len(filled) <= len(cells) / 2
+    ):
+        return list(accumulate(cells, lambda above, cell: cell or above))
+    return cells
+
+
+def _spans(people: list[str], groups: list[str]) -> bool:
+    """Whether someone is in two groups."""
+    pairs = {pair for pair in zip(people, groups, strict=True) if all(pair)}
+    return len(pairs) > len(dict(pairs))
+
+
+def _same_division(first: Sequence[Hashable], second: Sequence[Hashable]) -> bool:
+    return _follows(first, second) and _follows(second, first)
 
 
 def _follows(values: Sequence[Hashable], keys: Sequence[Hashable]) -> bool:
@@ -97,7 +139,7 @@ def _follows(values: Sequence[Hashable], keys: Sequence[Hashable]) -> bool:
     return len(set(zip(values, keys, strict=True))) == len(set(keys))
 
 
-def _for_whole_files(cells: list[str], rows: Rows) -> list[str]:
+def _for_whole_files(cells: list[str], rows: LabelRows) -> list[str]:
     """A group that is typed once for a file holds for the file's other rows."""
     if all(cells):
         return cells
@@ -124,7 +166,7 @@ def _joined(cells: list[str], clips: list[str]) -> list[str]:
     return list(map(leader, cells))
 
 
-def _doubt(columns: list[str], fields: list[NameField], rows: Rows, settings: SourceSettings) -> str:
+def _doubt(columns: list[str], fields: list[NameField], rows: LabelRows, settings: SourceSettings) -> str:
     options = [(f"--group-column {shlex.quote(name)}", rows.columns[name]) for name in columns]
     for field in fields[:_MOST_OPTIONS]:
         pattern = with_pattern(field.pattern, settings.pattern, rows.paths)

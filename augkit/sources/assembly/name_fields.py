@@ -2,14 +2,15 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple
 
 from augkit.audio.files import stem_of
 from augkit.errors import AugkitError
 from augkit.sources.paths.pattern import pattern_columns
-from augkit.sources.rows import Rows
+from augkit.sources.rows import LabelRows
+from augkit.sources.splits.names import FOLD, splits_in_names
 
 #: How public sets name their files. The names stay when people sort the files into folders of their own.
 _SCHEMES = (
@@ -37,10 +38,15 @@ _FILLERS = re.compile(
     r"|train|training|val|valid|validation|test|testing|dev|eval|fold\d*|",
     re.IGNORECASE,
 )
+_MEASURE = re.compile(r"\d+(m?s|sec|db|k?hz|bpm)", re.IGNORECASE)
 _LETTER = re.compile(r"[^\W\d_]")
 _NUMBERED = re.compile(r"[^\W\d_]*\d+")
-_SEPARATORS = "-_. ()"
-_WORDS = re.compile(r"[^-_. ()]+")
+#: Numbers that count the pieces or the takes of something.
+_COUNTED = re.compile(
+    r"(t|v|r|n|c|take|rep|run|seg(ment)?|part|chunk|clip|slice|aug|ch|tr|utt?|sample)\d+", re.IGNORECASE
+)
+_SEPARATORS = "-_. ()#@+,~[]"
+_WORDS = re.compile(r"[^-_. ()#@+,~[\]]+")
 #: A large set is judged from runs of neighbouring files, since those show what repeats.
 _RUNS, _RUN_LENGTH = 12, 250
 _LEAST_REPEATED, _LEAST_VARIED = 0.25, 0.1
@@ -59,14 +65,15 @@ class NameField(NamedTuple):
 class _Files(NamedTuple):
     paths: list[str]
     #: Each file's labels and splits. A part that only repeats these is not a group.
-    kinds: list[Hashable]
+    kinds: list[tuple[tuple[str, ...], tuple[str, ...]]]
 
 
-def group_fields(rows: Rows) -> list[NameField]:
+def group_fields(rows: LabelRows) -> list[NameField]:
     """The parts that could be the group, the likeliest first. One part alone that has a noun is plain."""
     files = _sample(rows)
+    stems = list(map(stem_of, files.paths[:: len(files.paths) // 200 + 1]))
     for noun, pattern in _SCHEMES:
-        if sum(1 for path in files.paths if re.match(pattern, stem_of(path))) > 0.8 * len(files.paths):
+        if sum(1 for _ in filter(re.compile(pattern).match, stems)) > 0.8 * len(stems):
             return _named(files, noun, pattern)
 
     text = "/".join(files.paths).lower()
@@ -121,7 +128,7 @@ def with_pattern(pattern: str, given: str | None, paths: list[str]) -> str:
     return lenient
 
 
-def _sample(rows: Rows) -> _Files:
+def _sample(rows: LabelRows) -> _Files:
     # x.wav beside x.mp3 is one name. Copies are found by their sound.
     kinds = zip(rows.labels, rows.splits, strict=True)
     by_path = dict(zip(rows.paths, kinds, strict=True))
@@ -158,32 +165,59 @@ def _unnamed(files: _Files, classes: set[str]) -> list[NameField]:
 
     counters = [_last_word(list(filter(telling, _WORDS.findall(stem)))) for stem in stems]
     ranked: list[tuple[tuple[float, bool], NameField]] = []
-    after_id = False
+    after_id, divided = False, len({splits for _, splits in files.kinds}) > 1
+    last_fields = []
     for pattern in _candidates(files.paths, stems):
         is_folder, found = pattern.endswith("/"), _values(f"{pattern}|$", files)
-        kept = {
-            value for value in set(found) if telling(value) and (is_folder or not _LETTER.fullmatch(value))
-        }
+        kept = {value for value in set(found) if telling(value) and not _MEASURE.fullmatch(value)}
+        letters = set(filter(_LETTER.fullmatch, kept))
+        if is_folder and divided:
+            kept -= {*splits_in_names(kept), *filter(FOLD.fullmatch, kept)}
+        elif not is_folder and (len(letters) < 3 or not pattern.startswith(("^(?P", "(?<!"))):
+            kept -= letters  # Unless several start the names, a lone letter is a take or a sex.
         values = [value if value in kept else "" for value in found]
         # Behind a recording's own id come times, or more pieces of that id. Only words may say more.
         if (after_id and not all(map(str.isalpha, kept))) or any(
             found == other.values for _, other in ranked
         ):
             continue
+        if not any(values):
+            continue
         if not is_folder and 2 * sum(1 for value in values if _NUMBERED.fullmatch(value)) > sum(
             map(bool, values)
         ):
             # A number is a counter if it ends the name, or if it comes again only in other classes.
+            ending = values
             values = ["" if value == last else value for value, last in zip(values, counters, strict=True)]
+            if not any(values) and _joins(ending, _repeated(ending, files.kinds), files):
+                last_fields.append(NameField("", pattern, found))
             repeated = _repeated(values, files.kinds)
         else:
             repeated = _repeated(values)
             after_id = after_id or (not is_folder and len(kept) > 0.9 * count)
-        if repeated >= _LEAST_REPEATED * count and _varied(values, files.kinds) >= _LEAST_VARIED * count:
+        if _joins(values, repeated, files):
             counts_from_one = any(value.isdecimal() and int(value) < 2 for value in kept)
             rank = round(values.count("") / count, 1), counts_from_one
             ranked.append((rank, NameField("", pattern, found)))
-    return [field for _, field in sorted(ranked, key=lambda pair: pair[0])]
+    fields = [field for _, field in sorted(ranked, key=lambda pair: pair[0])]
+    # A last number is still offered if it is named, as P3 is, or if another bare number could be the counter.
+    rival = bool(fields) and all(
+        value.isdecimal() and int(value) < 100 for value in fields[0].values if value
+    )
+    return fields + [
+        field
+        for field in sorted(last_fields, key=lambda field: field.values.count(""))[:1]
+        if (
+            rival
+            if any(map(str.isdecimal, field.values))
+            else not fields and not any(map(_COUNTED.fullmatch, field.values))
+        )
+    ]
+
+
+def _joins(values: list[str], repeated: int, files: _Files) -> bool:
+    count = len(values)
+    return repeated >= _LEAST_REPEATED * count and _varied(values, files.kinds) >= _LEAST_VARIED * count
 
 
 def _last_word(words: list[str]) -> str:
@@ -197,28 +231,37 @@ def _candidates(paths: list[str], stems: list[str]) -> Iterator[str]:
         yield "^" + _times("[^/]+/", depth) + "(?P<group>[^/]+)/"
     if any(map(re.compile(_DATE).search, stems)):
         yield _DATE
+    # Where no mark parts letters from numbers, as in P01T02, the names must be alike. Hashes are not.
+    shapes = Counter(
+        re.sub(r"\d+", "0", re.sub(r"[^\W\d_]+", "a", stem)) for stem in stems[:: len(stems) // 200 + 1]
+    )
+    [(shape, count)] = shapes.most_common(1)
+    shape = shape if count > 0.9 * shapes.total() else ""
+    if shape.startswith(("0a", "a0a")):
+        yield r"^(?P<group>[^\W\d_]*\d+)[^\W\d_]"
     used = set("".join(stems))
-    marks = "".join(mark for mark in _SEPARATORS if mark in used) or "_"
+    marks = "".join("\\" * (mark in "[]") + mark for mark in _SEPARATORS if mark in used) or "_"
     word, gap = f"[^{marks}]+", f"[{marks}]+" if len(marks) > 1 else re.escape(marks) + "+"
     widths = {min(len(_WORDS.findall(stem)), 8) for stem in stems}
     for before in range(max(widths)):
         yield "^" + _times(word + gap, before) + f"(?P<group>{word})"
     for after in range(max(widths)) if len(widths) > 1 else ():
-        yield f"(?P<group>{word})" + _times(gap + word, after) + (r"\)?$" if ")" in marks else "$")
-    yield rf"(?<![^{marks}])(?P<group>[^\W\d_]{{2,}})\d+$"  # ann12
+        yield f"(?P<group>{word})" + _times(gap + word, after) + (r"[)\]]?$" if used & {")", "]"} else "$")
+    least = 1 if shape == "a0" else 2
+    yield rf"(?<![^{marks}])(?P<group>[^\W\d_]{{{least},}})\d+$"  # ann12
 
 
 def _times(pattern: str, count: int) -> str:
     return pattern * count if count < 2 else f"(?:{pattern}){{{count}}}"
 
 
-def _repeated(values: list[str], kinds: list[Hashable] | None = None) -> int:
+def _repeated(values: list[str], kinds: Sequence[Hashable] | None = None) -> int:
     """How many files share their value with another, of the same kind if `kinds` are given."""
     counts = Counter(zip(values, kinds or values, strict=True))
     return sum(count for (value, _), count in counts.items() if value and count > 1)
 
 
-def _varied(values: list[str], kinds: list[Hashable]) -> int:
+def _varied(values: list[str], kinds: Sequence[Hashable]) -> int:
     """How many files have another value than the commonest of their kind."""
     counts = defaultdict(list)
     for (value, kind), count in Counter(zip(values, kinds, strict=True)).items():

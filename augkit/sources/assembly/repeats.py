@@ -11,7 +11,7 @@ import numpy as np
 from augkit.errors import DataError
 from augkit.events import EVENT
 from augkit.sources.catalog import Clip
-from augkit.sources.rows import Reading, Rows, report
+from augkit.sources.rows import LabelRows, Reading, report
 
 _SHOWN_CONFLICTS = 20
 
@@ -26,7 +26,8 @@ def each_once(clips: list[Clip], reading: Reading) -> list[Clip]:
     alike = _gathered(map(key, clips))
     _refuse_conflicts(clips, alike, rows, same_labels=not reading.rows_add_up)
     if not reading.rows_add_up:
-        _report_repeats([(members[0], row) for members in alike for row in members[1:]], reading)
+        pairs = ((first, row) for first, *others in alike for row in others)
+        _report_repeats([(a, b) for a, b in pairs if clips[a].splits == clips[b].splits], reading)
     return sorted((_merged([clips[row] for row in members]) for members in alike), key=key)
 
 
@@ -70,7 +71,8 @@ def _merged(alike: list[Clip]) -> Clip:
         return alike[0]
     distinct = {clip.labels for clip in alike}
     labels = distinct.pop() if len(distinct) == 1 else tuple(sorted(set().union(*distinct)))
-    return alike[0]._replace(labels=labels, columns=min(clip.columns for clip in alike))
+    splits = tuple(sorted({split for clip in alike for split in clip.splits}))
+    return alike[0]._replace(labels=labels, splits=splits, columns=min(clip.columns for clip in alike))
 
 
 def _report_repeats(pairs: list[tuple[int, int]], reading: Reading) -> None:
@@ -81,11 +83,13 @@ def _report_repeats(pairs: list[tuple[int, int]], reading: Reading) -> None:
     reading.notices += report("duplicate rows, each taken once", named)
 
 
-def _refuse_conflicts(clips: list[Clip], alike: list[list[int]], rows: Rows, *, same_labels: bool) -> None:
+def _refuse_conflicts(
+    clips: list[Clip], alike: list[list[int]], rows: LabelRows, *, same_labels: bool
+) -> None:
     conflicts = [
         f"\n  {rows.paths[row]} has {found[0]} in {rows.place(first)} but {found[1]} in {rows.place(row)}"
-        for first, *others in alike
-        for row in others
+        for members in alike
+        for first, row in pairwise(sorted(members, key=lambda row: clips[row].splits[0].rpartition("/")[0]))
         if (found := _difference(clips[first], clips[row], same_labels))
     ]
     if conflicts:
@@ -102,6 +106,7 @@ def _difference(first: Clip, second: Clip, same_labels: bool) -> tuple[str, str]
     if first.group != second.group:
         return f"group {first.group!r}", repr(second.group)
     for one, other in zip(first.splits, second.splits, strict=False):
-        if one != other:
+        folds = {split.partition("/")[0] for split in (one, other) if split.startswith("fold")}
+        if one != other and len(folds) < 2:  # Each fold may list the clip in a table of its own.
             return f"split {one}", other
     return None

@@ -2,14 +2,17 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 
-from augkit.audio.files import AUDIO_SUFFIX
+from augkit.audio.files import AUDIO_SUFFIX, stem_of
 from augkit.errors import DataError, UsageError, some, unknown_name
 from augkit.sources.settings import SourceSettings
 from augkit.tables.table import Table
 from augkit.tables.words import name_key
 
+#: So many rows tell what a table is.
+GLANCE_ROWS = 100
 #: For each role, ranks of names as `name_key` spells them. Two columns of one rank are ambiguous.
 _NAMES = {
     "path": (
@@ -25,15 +28,24 @@ _NAMES = {
         "target classid labelid",
     ),
     "group": ("group groupid",),
-    "fold": ("fold kfold cvfold foldid",),
+    "fold": (
+        "fold kfold cvfold foldid",
+        "folds foldno foldnr foldnum foldnumber foldidx foldindex stratfold",
+    ),
     "split": ("split",),
     "start": (
         "start begin onset starttime begintime onsettime timestart tstart tmin startoffset segmentstart",
+        "from t0 xmin startpos startposition clipstart segstart eventstart callstart labelstart",
     ),
-    "end": ("end stop finish endtime stoptime offsettime timeend tend tmax endoffset segmentend", "offset"),
-    "duration": ("duration dur",),
+    "end": (
+        "end stop finish endtime stoptime offsettime timeend tend tmax endoffset segmentend",
+        "offset",
+        "to t1 xmax endpos endposition clipend segend eventend callend labelend",
+    ),
+    "duration": ("duration dur", "length"),
     "rate": ("samplerate samplingrate sr fs sampleratehz",),
 }
+_ID = re.compile(r".*(id|name|clip|sample|recording|key|utt|utterance|file)")
 #: Names of a label column whose cells are lists.
 PLURAL_LABELS = ("labels", "classes", "categories", "eventlabels", "positivelabels", "tags")
 #: How a time column's name may end, for each unit. Times in seconds are preferred.
@@ -128,6 +140,19 @@ def path_column(table: Table, given: str | None) -> int | None:
     if given is None and len(audio) == 1 and (not named or audio[0] in named):
         return audio[0]
     return find_column(table.file, table.names, "path", given)
+
+
+def with_ids_as_paths(table: Table, clips: Sequence[str]) -> Table:
+    """A table without paths may name most `clips` without their suffix, in a column such as `id`."""
+    if names_clips(table) or len(table.lines) < min(len(clips) / 2, GLANCE_ROWS / 2):
+        return table
+    stems = {stem_of(path).lstrip("0") for path in clips}
+    unnamed_pair = not table.has_header and len(table.names) == 2
+    for at, (name, cells) in enumerate(zip(table.names, table.columns, strict=True)):
+        is_id = _ID.fullmatch(name_key(name)) or (unnamed_pair and not at)
+        if is_id and 2 * sum(cell.lstrip("0") in stems for cell in cells if cell) > len(cells):
+            return replace(table, names=[*table.names[:at], "path", *table.names[at + 1 :]])
+    return table
 
 
 def names_clips(table: Table, settings: SourceSettings | None = None) -> bool:

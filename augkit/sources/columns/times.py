@@ -6,7 +6,7 @@ from pathlib import Path
 from augkit.audio.header import read_header
 from augkit.errors import DataError
 from augkit.sources.columns.names import find_column, no_column, time_unit, usual_columns
-from augkit.sources.rows import Rows
+from augkit.sources.rows import LabelRows
 from augkit.sources.settings import SourceSettings
 from augkit.tables.cells import numbers
 from augkit.tables.table import Table
@@ -15,7 +15,7 @@ from augkit.tables.words import name_key
 _SECONDS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "min": 60.0, "samples": 1.0}
 
 
-def add_times(rows: Rows, table: Table, settings: SourceSettings) -> set[int]:
+def add_times(rows: LabelRows, table: Table, settings: SourceSettings) -> set[int]:
     """Give `rows` their starts and ends, if the table has both. Returns the columns that held them.
 
     Times in samples stay so unless the table gives the rates. `in_samples` tells, and `samples_to_seconds`
@@ -42,7 +42,7 @@ def in_samples(table: Table, settings: SourceSettings) -> bool:
     )
 
 
-def samples_to_seconds(rows: Rows, folder: Path) -> None:
+def samples_to_seconds(rows: LabelRows, folder: Path) -> None:
     """Divide the times by each file's own sample rate."""
     rates = dict.fromkeys(rows.paths, math.nan)
     for path in rates:

@@ -8,7 +8,7 @@ from pathlib import Path
 from augkit.audio.files import AUDIO_SUFFIX, stem_of
 from augkit.audio.header import read_header
 from augkit.errors import DataError
-from augkit.sources.rows import Reading, Rows
+from augkit.sources.rows import LabelRows, Reading
 from augkit.tables.read import read_table
 
 #: The video's id, perhaps after a Y and before the times: Y--PJHxphWEs_30.000_40.000.
@@ -18,7 +18,7 @@ _CLASS_LIST = "class_labels_indices.csv"
 _PROBES = 20
 
 
-def fetched_rows(rows: Rows, folder: Path, clips: list[str], reading: Reading) -> Rows:
+def fetched_rows(rows: LabelRows, folder: Path, clips: list[str], reading: Reading) -> LabelRows:
     """The rows whose audio is among `clips`, under its path. Nobody has it all, since videos disappear."""
     files: dict[str, str] = {}
     # Downloaders may leave the video beside the WAV that they cut from it.
@@ -46,7 +46,7 @@ def fetched_rows(rows: Rows, folder: Path, clips: list[str], reading: Reading) -
     return rows
 
 
-def name_classes(rows: Rows, folders: list[Path]) -> None:
+def name_classes(rows: LabelRows, folders: list[Path]) -> None:
     """Replace ids such as /m/09x0r by names, if AudioSet's list of them is in one of `folders`."""
     for file in filter(Path.is_file, (folder / _CLASS_LIST for folder in folders)):
         table = read_table(file, ("mid", "displayname"))

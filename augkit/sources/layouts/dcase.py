@@ -6,7 +6,7 @@ from pathlib import Path
 from augkit.audio.files import list_folder, name_of
 from augkit.errors import DataError
 from augkit.sources.paths.pattern import pattern_columns
-from augkit.sources.rows import Rows
+from augkit.sources.rows import LabelRows
 from augkit.sources.splits.lists import read_lists, splits_of_lists
 from augkit.tables.read import read_table
 
@@ -16,14 +16,14 @@ NODE_PATTERN = r"Node(?P<node>\d+)_"
 _KNOWN_NODES = ("1", "2", "3", "4")
 
 
-def add_folds(rows: Rows, folder: Path) -> None:
+def add_folds(rows: LabelRows, folder: Path) -> None:
     """Give `rows` the official folds, if the download in `folder` has them."""
     files = sorted(Path(entry) for entry in list_folder(folder / "evaluation_setup"))
     if lists := splits_of_lists(file for file in files if _FOLD_LIST.fullmatch(file.name)):
         rows.splits = read_lists(lists, rows.paths, by_name=True)[0]
 
 
-def add_true_names(rows: Rows, folder: Path) -> None:
+def add_true_names(rows: LabelRows, folder: Path) -> None:
     """Make `rows` the SINS evaluation set if `folder` has its map: numbered files, held out, with nodes."""
     file = folder / "evaluation_setup" / "map.txt"
     if not file.is_file():

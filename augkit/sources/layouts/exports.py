@@ -12,7 +12,7 @@ from augkit.events import EVENT
 from augkit.sources.assembly.new_files import LINEAGE
 from augkit.sources.catalog import Catalog
 from augkit.sources.paths.locate import keep_found, locate
-from augkit.sources.rows import Reading, Rows
+from augkit.sources.rows import LabelRows, Reading
 from augkit.tables.cells import numbers
 from augkit.tables.read import read_table
 from augkit.tables.table import Table
@@ -51,7 +51,7 @@ def read_export(top: Path, folder: Path) -> Reading:
     else:
         names = [[cell] if cell else [] for cell in columns.pop("label", [""] * size)]
     labels = [tuple(map(normal_name, own)) for own in names]
-    rows = Rows(columns.pop("file_name"), labels, columns, files=[table.file] * size, lines=table.lines)
+    rows = LabelRows(columns.pop("file_name"), labels, columns, files=[table.file] * size, lines=table.lines)
     reading = Reading(folder, "augkit export", rows, kind)
     reading.rows = keep_found(rows, locate(rows.paths, folder)[1], folder, reading.missing)
     return reading

@@ -9,11 +9,13 @@ from pathlib import Path
 from augkit.audio.files import AUDIO_SUFFIX, Tree, name_of
 from augkit.errors import DataError, some
 from augkit.notices import Notice
-from augkit.sources.rows import Reading, Rows, printable, report
+from augkit.sources.layouts.folder_doubts import refuse_doubtful_classes
+from augkit.sources.rows import LabelRows, Reading, printable
 from augkit.sources.settings import SourceSettings
 from augkit.sources.splits.folders import Folder, Place, find_split_folders
 from augkit.sources.splits.lists import list_files
-from augkit.sources.splits.names import split_names
+from augkit.sources.splits.names import split_names, without_split
+from augkit.tables.read import TABLE_SUFFIXES
 from augkit.tables.words import normal_name
 
 #: Speech Commands' long recordings of noise, which are for mixing in.
@@ -38,12 +40,17 @@ def read_folders(root: Path, tree: Tree, settings: SourceSettings, *, need_label
     found = find_split_folders(clips_in, among_classes=True)
     wrappers = _wrappers({found.place(folder): count for folder, count in clips_in.items()})
     places = {name: found.place(_parts(name)) for name in {*folders, *tree.empty_folders}}
-    names = {folder: _class_folder(place, wrappers[place.split]) for folder, place in places.items()}
+    names = {folder: "".join(_below(place, wrappers)[:1]) for folder, place in places.items()}
+    if found.splits and not any(names.values()):
+        names = _beside_split_words(list(places))
+    elif need_labels and not settings.layout:
+        classed = {folder: _below(found.place(folder), wrappers) for folder in clips_in}
+        refuse_doubtful_classes(root, classed, found, settings)
     # Inside a class's folder, a clip without a split is an error, which is raised with those of tables.
     inside = {folder for folder, place in places.items() if place.split or found.inside_classes}
     labels, joined = _labels({names[folder] for folder in inside}, settings.label_kind)
 
-    rows = Rows(tree.clips, [labels.get(names[folder], ()) for folder in folders])
+    rows = LabelRows(tree.clips, [labels.get(names[folder], ()) for folder in folders])
     if found.splits:
         rows.columns["split"] = [places[folder].split for folder in folders]
     if found.folds and not found.divided_folds:
@@ -60,7 +67,8 @@ def read_folders(root: Path, tree: Tree, settings: SourceSettings, *, need_label
         raise DataError(
             f"{root} has no labels for its {len(tree.clips):,} files ({printable(some(tree.clips, 3))}); "
             "put them in one folder per class, name a label table as SOURCE, or take labels from their "
-            "names with --pattern '(?P<label>...)'. For features alone, use augkit extract"
+            "names with --pattern, such as '(?P<label>[a-z]+)_' for dog_1.wav. For features alone, use "
+            "augkit extract"
         )
 
     classes = set(chain.from_iterable(set(reading.rows.labels)))
@@ -69,11 +77,16 @@ def read_folders(root: Path, tree: Tree, settings: SourceSettings, *, need_label
     reading.layout += f" under {printable(some(found.names, 12))}" if found.names else ""
     empty = (names[folder] for folder in tree.empty_folders if folder in inside)
     reading.empty_classes = [label for name in empty for label in labels[name] if name != _NOISE_FOLDER]
-    lists = list_files(tree)
-    reading.split_lists = [root / file for file in lists]
-    reading.notices += report("not taken as audio", sorted(set(tree.sidecars) - set(lists)))
+    reading.split_lists = [root / file for file in list_files(tree)]
     leave_out_unread(reading, tree)
     if need_labels and len(classes) == 1 and not joined:
+        tables = [file for file in tree.sidecars if "/" not in file and file.lower().endswith(TABLE_SUFFIXES)]
+        if tables and not settings.layout and _OUTER_FOLDER.fullmatch(min(classes)):
+            raise DataError(
+                f"{root} has one folder of audio, {min(classes)}, and no labels for it were found in "
+                f"{printable(some(tables, 3))}; name the label file as SOURCE to see why, or pass "
+                "--layout folders"
+            )
         text = (
             f"the only class is the folder {printable(min(classes))!r}; if the labels are in the file "
             "names, pass --pattern '(?P<label>...)'"
@@ -92,9 +105,19 @@ def _parts(folder: str) -> Folder:
     return tuple(folder.split("/")) if folder else ()
 
 
-def _class_folder(place: Place, wrapper: Folder) -> str:
-    names = place.names[len(wrapper) :] if place.names[: len(wrapper)] == wrapper else ()
-    return normal_name(names[0]) if names else ""
+def _beside_split_words(folders: list[str]) -> dict[str, str]:
+    """The classes of folders such as dog_train and dog_test, if several occur in more than one split."""
+    names = {folder: normal_name(without_split(name_of(folder))) for folder in folders}
+    shared = [name for name, count in Counter(names.values()).items() if name and count > 1]
+    return names if len(shared) > 1 else dict.fromkeys(folders, "")
+
+
+def _below(place: Place, wrappers: Mapping[str, Folder]) -> Folder:
+    """A place's class and the folders inside it. Empty if it lies in no class."""
+    wrapper = wrappers[place.split]
+    return (
+        tuple(map(normal_name, place.names[len(wrapper) :])) if place.names[: len(wrapper)] == wrapper else ()
+    )
 
 
 def _wrappers(clips_in: Mapping[Place, int]) -> dict[str, Folder]:

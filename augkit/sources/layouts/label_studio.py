@@ -13,7 +13,7 @@ from augkit.audio.files import AUDIO_SUFFIX, name_of
 from augkit.errors import DataError, some
 from augkit.sources.columns.names import find_column, is_none, no_column, usual_columns
 from augkit.sources.paths.elsewhere import find_recordings
-from augkit.sources.rows import Reading, Rows
+from augkit.sources.rows import LabelRows, Reading
 from augkit.sources.settings import SourceSettings
 from augkit.tables.cells import structure
 from augkit.tables.json_records import as_cell
@@ -54,7 +54,7 @@ def is_label_studio(table: Table) -> bool:
     )
 
 
-def label_studio_rows(table: Table, settings: SourceSettings, reading: Reading) -> Rows:
+def label_studio_rows(table: Table, settings: SourceSettings, reading: Reading) -> LabelRows:
     """A row for each labelled task, or for each of its regions. The paths are Label Studio's addresses."""
     annotations, controls = _from_tasks(table) if _is_full_export(table) else _from_rows(table)
     names = list({name: None for one in annotations for name in one.cells})
@@ -71,7 +71,7 @@ def label_studio_rows(table: Table, settings: SourceSettings, reading: Reading) 
     for one in annotations:
         tasks[one.cells.get(path, "")].append((one, _regions(one.cells.get(label, ""), table.place(one.row))))
 
-    rows, lines = Rows([], [], {name: [] for name in carried}), []
+    rows, lines = LabelRows([], [], {name: [] for name in carried}), []
     unlabelled, disputed = [], []
     for address, answers in tasks.items():
         best = _preferred([answer for answer in answers if answer[1]], settings.annotator)

@@ -8,16 +8,16 @@ from pathlib import Path
 
 from augkit.audio.files import name_of, walk
 from augkit.errors import DataError, some
-from augkit.sources.columns.names import usual_columns
+from augkit.sources.columns.names import names_clips, usual_columns, with_ids_as_paths
 from augkit.sources.columns.times import in_samples, samples_to_seconds
 from augkit.sources.layouts import audioset, dcase
 from augkit.sources.layouts.label_studio import label_studio_rows, local_names
-from augkit.sources.layouts.public_tables import AUDIOSET, LABEL_STUDIO, LabelFile, Layout
+from augkit.sources.layouts.public_tables import AUDIOSET, LABEL_STUDIO, PLAIN_TABLE, LabelFile, Layout
 from augkit.sources.layouts.sheets import label_sheets
 from augkit.sources.layouts.table_rows import is_timed, table_rows
 from augkit.sources.paths.locate import audio_folder, keep_found, locate, rebase
 from augkit.sources.paths.pattern import pattern_columns
-from augkit.sources.rows import Reading, Rows, join_rows
+from augkit.sources.rows import LabelRows, Reading, join_rows
 from augkit.sources.settings import SourceSettings
 from augkit.sources.splits.names import splits_in_names
 from augkit.tables.table import Table
@@ -34,7 +34,7 @@ def read_tables(
     skip: Path | None,
 ) -> Reading:
     """Read `files`, whose globs are plain paths from `root`, as one source."""
-    reading = Reading(root, f"{layout.name} ({some([file.glob for file in files])})", Rows([], []))
+    reading = Reading(root, f"{layout.name} ({some([file.glob for file in files])})", LabelRows([], []))
     reading.label_kind = settings.label_kind or layout.label_kind
     reading.rows_add_up = layout.rows_add_up
     reader = _TableReader(reading, layout, settings, need_labels, skip)
@@ -81,7 +81,7 @@ class _TableReader:
     need_labels: bool
     skip: Path | None
 
-    def read(self, table: Table, file: Path, audio: Path, split: str) -> tuple[Path, Rows]:
+    def read(self, table: Table, file: Path, audio: Path, split: str) -> tuple[Path, LabelRows]:
         """A folder, and the table's rows whose audio was found, with their paths from there."""
         reading, layout, settings = self.reading, self.layout, self.settings
         given = audio_folder(reading.root, settings)
@@ -89,6 +89,8 @@ class _TableReader:
         if not table.lines and not (split and table.has_header):
             raise DataError(f"{table.file} has no rows; it needs one for each clip, with a path and a label")
         table = self._wanted_rows(layout.named(table))
+        if layout is PLAIN_TABLE and not names_clips(table, settings):
+            table = with_ids_as_paths(table, walk(folder, self.skip).clips)
         if layout is LABEL_STUDIO:
             rows = label_studio_rows(table, settings, reading)
             rows.paths = local_names(rows.paths, folder, walk(folder, self.skip).clips)
@@ -107,6 +109,10 @@ class _TableReader:
             folder, found = reading.root, self._with_embedded(rows.paths, file)
         else:
             folder, found = self._locate(rows, folder, nearby=not given)
+            if given and not any(found):  # It stands for the one folder that the table names.
+                names = [path.replace("\\", "/") for path in rows.paths]
+                shared = posixpath.commonprefix(list(filter(None, names))).rfind("/") + 1
+                folder, found = locate([name[shared:] for name in names], folder, skip=self.skip)
         if self.need_labels and (layout.optional_labels or (split and not any(rows.labels))):
             rows, found = self._labelled(rows, found, folder)
         rows = keep_found(rows, found, folder, reading.missing)
@@ -123,7 +129,7 @@ class _TableReader:
         self.reading.leave_out(f"their {column} is {value}", ignored)
         return table.where(wanted)
 
-    def _labelled(self, rows: Rows, found: list[str], folder: Path) -> tuple[Rows, list[str]]:
+    def _labelled(self, rows: LabelRows, found: list[str], folder: Path) -> tuple[LabelRows, list[str]]:
         """Without the rows that a data set publishes with no label, such as those of a withheld test set."""
         paths = [
             path or name
@@ -136,7 +142,7 @@ class _TableReader:
             path for path, labels in zip(found, rows.labels, strict=True) if labels
         ]
 
-    def _locate(self, rows: Rows, folder: Path, *, nearby: bool) -> tuple[Path, list[str]]:
+    def _locate(self, rows: LabelRows, folder: Path, *, nearby: bool) -> tuple[Path, list[str]]:
         """A column of folders counts as part of the paths, if that finds the files."""
         names = list(rows.columns)
         for at in usual_columns(names, "folder"):
@@ -161,7 +167,7 @@ class _TableReader:
         return [path and posixpath.join(prefix, path) for path in located]
 
 
-def _spell_columns_alike(parts: list[Rows]) -> None:
+def _spell_columns_alike(parts: list[LabelRows]) -> None:
     """Speaker in one file and speaker in another are one column."""
     first: dict[str, str] = {}
     for part in parts if len(parts) > 1 else ():
@@ -169,7 +175,7 @@ def _spell_columns_alike(parts: list[Rows]) -> None:
         part.columns = spelt if len(spelt) == len(part.columns) else part.columns
 
 
-def _require_single_labels(rows: Rows) -> None:
+def _require_single_labels(rows: LabelRows) -> None:
     for row, labels in enumerate(rows.labels):
         if len(labels) > 1:
             raise DataError(

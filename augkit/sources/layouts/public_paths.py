@@ -8,7 +8,7 @@ from pathlib import Path
 from augkit.audio.files import AUDIO_SUFFIX, Tree, name_of
 from augkit.sources.layouts.folders import has_class_folders, leave_out_unread
 from augkit.sources.paths.pattern import pattern_columns, pattern_gives
-from augkit.sources.rows import Reading, Rows
+from augkit.sources.rows import LabelRows, Reading
 from augkit.sources.settings import SourceSettings
 
 
@@ -94,7 +94,7 @@ def _read(known: NamedSet, root: Path, paths: list[str], need_labels: bool) -> R
     columns = pattern_columns(known.pattern, [top + path for path in fitting], required=False)
     codes, takes = columns.pop("label", [""] * len(fitting)), columns.pop("take", fitting)
     labels = {code: (known.classes.get(code, code),) if code else () for code in set(codes)}
-    reading = Reading(root, known.name, Rows(fitting, [labels[code] for code in codes], columns))
+    reading = Reading(root, known.name, LabelRows(fitting, [labels[code] for code in codes], columns))
     reading.group_column = known.group if len(set(columns.get(known.group, ()))) > 1 else "none"
     reading.leave_out(f"they are not named as in {known.name}", sorted(set(paths) - set(fitting)))
 

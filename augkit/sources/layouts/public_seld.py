@@ -19,7 +19,7 @@ from augkit.sources.assembly.assemble import assemble
 from augkit.sources.catalog import Catalog
 from augkit.sources.paths.locate import audio_folder, rebase
 from augkit.sources.paths.pattern import pattern_columns
-from augkit.sources.rows import Reading, Rows
+from augkit.sources.rows import LabelRows, Reading
 from augkit.sources.settings import SourceSettings
 from augkit.tables.table import Table
 
@@ -66,7 +66,7 @@ def read_seld_set(top: Path, source: Path, settings: SourceSettings, *, labelled
 
     tables = [read_seld_table(top / labels[stem]) for stem in stems]
     layout, classes, events = _read_events(tables)
-    rows = Rows(
+    rows = LabelRows(
         [audio[stem] for stem in stems], [()] * len(stems), splits=_splits([labels[stem] for stem in stems])
     )
     rows.columns = pattern_columns(_NAME, rows.paths, required=False)

@@ -15,7 +15,7 @@ from augkit.sources.columns.times import add_times, in_samples
 from augkit.sources.layouts.sheets import label_sheets
 from augkit.sources.paths.elsewhere import find_recordings
 from augkit.sources.paths.locate import keep_found, rebase
-from augkit.sources.rows import Reading, Rows, join_rows, report
+from augkit.sources.rows import LabelRows, Reading, join_rows, report
 from augkit.sources.settings import SourceSettings
 from augkit.tables.cells import label_sets, numbers, require_labels
 from augkit.tables.table import Table
@@ -80,7 +80,7 @@ def read_selections(
     root: Path, folder: Path, pairs: dict[str, list[str]], settings: SourceSettings, skip: Path | None = None
 ) -> Reading:
     """Read the label files under `root` that `pairs` gives recordings under `folder`."""
-    reading = Reading(root, "", Rows([], []), rows_add_up=True)
+    reading = Reading(root, "", LabelRows([], []), rows_add_up=True)
     tables, formats, others, passed_over = [], set(), [], []
     likely = defaultdict[str, list[str]](list)
     for file, recordings in pairs.items():
@@ -146,7 +146,7 @@ def _nearness(file: str, recording: str) -> tuple[int, int]:
     return shared_parts(ours, theirs), -len(set(ours) ^ set(theirs))
 
 
-def _table_rows(table: Table, kind: str, settings: SourceSettings) -> Rows:
+def _table_rows(table: Table, kind: str, settings: SourceSettings) -> LabelRows:
     """The selections, with the paths that the table gives them, if it gives any."""
     if not table.has_header:
         table = replace(table, names=["start", "end", "label", "confidence"][: len(table.names)])
@@ -158,7 +158,7 @@ def _table_rows(table: Table, kind: str, settings: SourceSettings) -> Rows:
     # In Audacity's files, a line with a backslash gives the frequencies of the selection above it.
     table = table.where([cell != "\\" for cell in table.columns[0]])
     size = len(table.lines)
-    rows = Rows([""] * size, [()] * size, files=[table.file] * size, lines=table.lines)
+    rows = LabelRows([""] * size, [()] * size, files=[table.file] * size, lines=table.lines)
     if not size:
         return rows
     used = add_times(rows, table, replace(settings, start_column=None, end_column=None))
@@ -192,7 +192,7 @@ def _label_column(table: Table, kind: str, users: list[int], settings: SourceSet
     return likely[0]
 
 
-def _add_recordings(rows: Rows, table: Table) -> set[int]:
+def _add_recordings(rows: LabelRows, table: Table) -> set[int]:
     """Give `rows` the recordings that the table names, and times within them. Returns the columns used."""
     at = {name_key(name): at for at, name in enumerate(table.names) if any(table.columns[at])}
     used = {at[key] for key in (*_RECORDING_KEYS, "indir", "folder") if key in at}

@@ -3,19 +3,17 @@
 from pathlib import Path
 
 from augkit.errors import DataError, UsageError, some, unknown_name
-from augkit.sources.columns.names import header_names, names_clips, usual_columns
+from augkit.sources.columns.names import GLANCE_ROWS, header_names, names_clips, usual_columns
 from augkit.sources.settings import SourceSettings
 from augkit.sources.splits.names import splits_in_names
 from augkit.tables.read import read_sheets
 from augkit.tables.table import Table
 from augkit.tables.words import name_key
 
-_GLANCE_ROWS = 100
-
 
 def glance(file: Path, settings: SourceSettings) -> Table:
     """The header and first rows of a label file, or of the first sheet that may hold labels."""
-    return _likely(read_sheets(file, header_names(settings), most_rows=_GLANCE_ROWS), settings)[0]
+    return _likely(read_sheets(file, header_names(settings), most_rows=GLANCE_ROWS), settings)[0]
 
 
 def label_sheets(file: Path, settings: SourceSettings, notices: list[str]) -> list[Table]:

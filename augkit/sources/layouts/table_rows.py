@@ -1,7 +1,5 @@
 """Gives each column of a table its role, and so makes rows of paths, labels and times."""
 
-import re
-
 from augkit.errors import DataError, UsageError
 from augkit.sources.columns.class_columns import class_columns, marked_labels
 from augkit.sources.columns.names import (
@@ -12,30 +10,26 @@ from augkit.sources.columns.names import (
     path_column,
     usual_columns,
 )
+from augkit.sources.columns.roles import decides_split
 from augkit.sources.columns.times import add_times
 from augkit.sources.layouts.public_tables import Layout
-from augkit.sources.rows import Reading, Rows, report
+from augkit.sources.rows import LabelRows, Reading, report
 from augkit.sources.settings import SourceSettings
 from augkit.tables.cells import find_separator, label_sets, require_labels
 from augkit.tables.table import Table
 from augkit.tables.words import name_key, normal_name
 from augkit.tables.workbook import UNCALCULATED
 
-#: Columns that decide a split, so that a formula without a value must not pass in them.
-_DECIDES = re.compile(
-    r".*(group|fold|split|set|speaker|client|subject|participant|patient|session|site|record).*"
-)
-
 
 def table_rows(
     table: Table, layout: Layout, settings: SourceSettings, reading: Reading, *, need_labels: bool
-) -> Rows:
+) -> LabelRows:
     """The table's rows, with the paths as written. Notices and classes without clips go to `reading`."""
     path = path_column(table, settings.path_column or (None if table.audio_columns else layout.path))
     if path is None:
         raise no_column(table.file, table.names, "path")
     size = len(table.lines)
-    rows = Rows(table.columns[path], [()] * size, files=[table.file] * size, lines=table.lines)
+    rows = LabelRows(table.columns[path], [()] * size, files=[table.file] * size, lines=table.lines)
     used = {path} | _add_labels(rows, table, path, layout, settings, reading)
     if need_labels and len(used) == 1:
         raise no_column(table.file, table.names, "label")
@@ -54,11 +48,7 @@ def table_rows(
     }
     for at, (name, cells) in enumerate(zip(table.names, table.columns, strict=True)):
         if at not in used or name_key(name) in given:
-            if (
-                table.sheet
-                and UNCALCULATED in cells
-                and (name_key(name) in given or _DECIDES.fullmatch(name_key(name)))
-            ):
+            if table.sheet and UNCALCULATED in cells and decides_split(name, settings):
                 require_labels(table, at)
             rows.columns[f"{name} {at + 1}" if name in rows.columns else name] = cells
     return rows
@@ -70,7 +60,7 @@ def is_timed(layout: Layout, settings: SourceSettings) -> bool:
 
 
 def _add_labels(
-    rows: Rows, table: Table, path: int, layout: Layout, settings: SourceSettings, reading: Reading
+    rows: LabelRows, table: Table, path: int, layout: Layout, settings: SourceSettings, reading: Reading
 ) -> set[int]:
     """Give `rows` their labels, if the table has any. Returns the columns that held them."""
     if not layout.signature and (columns := class_columns(table, settings)):
@@ -118,7 +108,7 @@ def _labels(table: Table, column: int, settings: SourceSettings, notices: list[s
     return label_sets(cells, separator)
 
 
-def _add_secondary(rows: Rows, secondary: list[tuple[str, ...]], reading: Reading) -> None:
+def _add_secondary(rows: LabelRows, secondary: list[tuple[str, ...]], reading: Reading) -> None:
     """The classes are the primary labels. BirdCLEF also notes background birds that it does not score."""
     classes = {label for labels in set(rows.labels) for label in labels}
     pairs = list(zip(rows.labels, secondary, strict=True))

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from augkit.audio.files import AUDIO_SUFFIX, is_sidecar, list_folder, stem_of, walk
 from augkit.errors import DataError, UsageError, some
-from augkit.sources.rows import Rows
+from augkit.sources.rows import LabelRows
 from augkit.sources.settings import SourceSettings
 
 _ABSOLUTE = re.compile(r"/|[A-Za-z]:/")
@@ -41,6 +41,8 @@ def locate(
     if `nearby`, they are looked for in the folder above.
     """
     cleaned = _cleaned(names)
+    if all(map(str.isdecimal, cleaned)):
+        cleaned = _with_zeros(cleaned, walk(folder, skip).clips)
     found = _by_path(cleaned, folder)
     if any(found):
         return folder, found
@@ -59,12 +61,14 @@ def locate(
 def match_names(names: list[str], clips: list[str], place: Path) -> list[str]:
     """The one of `clips` that each name means, or "", by the rules of `locate`. Errors name `place`."""
     cleaned, known = _cleaned(names), set(clips)
+    if all(map(str.isdecimal, cleaned)):
+        cleaned = _with_zeros(cleaned, clips)
     others = [name for name in cleaned if name not in known]
     found = dict(zip(others, _by_ending(others, clips, place), strict=True)) if others else {}
     return [found.get(name, name) for name in cleaned]
 
 
-def keep_found(rows: Rows, found: list[str], folder: Path, missing: list[tuple[str, str]]) -> Rows:
+def keep_found(rows: LabelRows, found: list[str], folder: Path, missing: list[tuple[str, str]]) -> LabelRows:
     """The rows whose files were `found`, under their real paths. The others go to `missing`."""
     if all(found):
         return replace(rows, paths=found)
@@ -75,7 +79,7 @@ def keep_found(rows: Rows, found: list[str], folder: Path, missing: list[tuple[s
     return replace(rows, paths=found).where(found)
 
 
-def rebase(parts: list[Rows], folders: list[Path], root: Path) -> Path:
+def rebase(parts: list[LabelRows], folders: list[Path], root: Path) -> Path:
     """Make the paths of `parts`, each from its own folder, start from one: `root`, if that holds them."""
     if set(folders) == {root} and not any(_ABSOLUTE.match(path) for part in parts for path in part.paths):
         return root
@@ -100,6 +104,13 @@ def _cleaned(names: list[str]) -> list[str]:
         posixpath.normpath(name.replace("\\", "/")) if "\\" in name or "./" in name or "//" in name else name
         for name in names
     ]
+
+
+def _with_zeros(numbers: list[str], clips: list[str]) -> list[str]:
+    """A spreadsheet turns 0007 into 7."""
+    stems = set(map(stem_of, clips))
+    padded = {stem.lstrip("0"): stem for stem in sorted(stems)}
+    return [number if number in stems else padded.get(number.lstrip("0"), number) for number in numbers]
 
 
 def _loose(name: str) -> str:

@@ -12,22 +12,25 @@ from augkit import limits
 from augkit.audio.files import stem_of
 from augkit.errors import DataError, some
 from augkit.sources.columns.names import is_none
-from augkit.sources.columns.roles import take_column
+from augkit.sources.columns.roles import (
+    FLAG_COLUMN,
+    GROUP_COLUMN,
+    POSSIBLE_SPLIT_COLUMN,
+    SPLIT_COLUMN,
+    take_column,
+)
 from augkit.sources.paths.pattern import pattern_gives
-from augkit.sources.rows import Reading, Rows, printable, report
+from augkit.sources.rows import LabelRows, Reading, printable, report
 from augkit.sources.settings import SourceSettings
 from augkit.sources.splits.folders import Folder, find_split_folders
 from augkit.sources.splits.lists import read_lists, splits_of_lists
-from augkit.sources.splits.names import ROLES, split_names, splits_in_names
+from augkit.sources.splits.names import EVALUATION, ROLES, are_splits, split_names, splits_in_names
 from augkit.tables.words import name_key
 
 _TRAIN = ("train",)
 _YES, _NO = {"1", "1.0", "true", "yes", "y", "x"}, {"0", "0.0", "false", "no", "n", ""}
 _FOLD_CELL = re.compile(r"(?:fold(?:-|[ _]*))?(?:(-?\d+)(?:[.,]0*)?|(.*))", re.IGNORECASE | re.DOTALL)
-_SPLIT_COLUMN = re.compile(r"(data)?(set|subset|split|partition|usage|phase|stage|mode)(name|type)?")
-_FLAG_COLUMN = re.compile(r"(?:is|in|usefor)(.+)|(test(?:set)?|holdout|heldout|val|validation|train(?:ing)?)")
 _SPLIT_WORD = re.compile("train|test|val|dev|h[eo]ld", re.IGNORECASE)
-_MOST_SPELLINGS = 30
 
 
 def add_splits(reading: Reading, settings: SourceSettings) -> None:
@@ -36,10 +39,12 @@ def add_splits(reading: Reading, settings: SourceSettings) -> None:
     asks_for_splits = settings.split_column or pattern_gives(settings.pattern, "split")
     asks_for_folds = settings.fold_column or pattern_gives(settings.pattern, "fold")
     if asks_for_splits or not rows.splits:
-        cells = take_column(reading, "split", settings.split_column)
+        holds_folds = not settings.split_column and name_key(settings.fold_column or "") == "split"
+        cells = None if holds_folds else take_column(reading, "split", settings.split_column)
         cells = cells if any(cells or ()) else None
         if cells is None and not is_none(settings.split_column):
-            cells = _in_a_column(rows) or _in_flags(rows) or _in_folders(rows) or _in_file_names(rows)
+            cells = _in_a_column(rows, settings.fold_column) or _in_flags(rows)
+            cells = cells or _in_folders(rows) or _in_file_names(rows)
         rows.splits = _read_splits(cells, rows.place) if cells else [_TRAIN] * len(rows.paths)
         if reading.split_lists and not asks_for_splits:
             _apply_lists(reading)
@@ -71,11 +76,13 @@ def _read_splits(cells: list[str], place: Callable[[int], str]) -> list[tuple[st
     if odd:
         what = f"the split is {cells[odd[0]]!r}" if cells[odd[0]] else "this clip is in no split"
         others = f" (also {some([place(row) for row in odd[1:]], 3)})" if odd[1:] else ""
+        if_folds = "" if roles else ". If these are folds, name their column with --fold-column"
         raise DataError(
             f"{printable(place(odd[0]))}: {what}, but each must be in train, val or test{printable(others)}; "
-            "give it a split, or pass --split-column none to set all splits aside"
+            f"give it a split, or pass --split-column none to set all splits aside{if_folds}"
         )
     folds = {cell: cell.rpartition("/")[0] for cell in distinct}
+    roles |= {EVALUATION: EVALUATION}
     splits = {
         cell: (f"fold{_fold_name(fold)}/{roles[cell]}" if fold.lower().startswith("fold") else roles[cell],)
         for cell, fold in folds.items()
@@ -83,18 +90,17 @@ def _read_splits(cells: list[str], place: Callable[[int], str]) -> list[tuple[st
     return list(map(splits.__getitem__, cells))
 
 
-def _in_a_column(rows: Rows) -> list[str] | None:
+def _in_a_column(rows: LabelRows, folds: str | None) -> list[str] | None:
     """A column under any name, in which most cells are splits and some of those are held out."""
     found = {}
     for name, cells in rows.columns.items():
-        counts = Counter(cells)
-        del counts[""]
-        roles = splits_in_names(counts) if len(counts) <= _MOST_SPELLINGS else {}
-        kinds = set(roles.values())
-        if _SPLIT_COLUMN.fullmatch(name_key(name)):
-            divides = bool(kinds - {"train"}) and len(set(cells)) > 1
+        distinct = set(cells)
+        if SPLIT_COLUMN.fullmatch(name_key(name)) and name_key(name) != name_key(folds or ""):
+            divides = len(distinct) > 1
+        elif POSSIBLE_SPLIT_COLUMN.fullmatch(name_key(name)):
+            divides = len(distinct) > 1 and bool(set(splits_in_names(distinct).values()) - {"train"})
         else:
-            divides = len(kinds) > 1 and 2 * sum(map(counts.__getitem__, roles)) > counts.total()
+            divides = are_splits(cells)
         if divides:
             found[name] = cells
     if len({tuple(cells) for cells in found.values()}) > 1:
@@ -105,14 +111,10 @@ def _in_a_column(rows: Rows) -> list[str] | None:
     return next(iter(found.values()), None)
 
 
-def _in_flags(rows: Rows) -> list[str] | None:
+def _in_flags(rows: LabelRows) -> list[str] | None:
     """Each row's split from yes-or-no columns such as `is_valid` and `holdout`."""
-    named = {
-        name: match[1] or match[2]
-        for name in rows.columns
-        if (match := _FLAG_COLUMN.fullmatch(name_key(name)))
-    }
-    roles, flags = split_names(named.values()), {}
+    named = {name: match[1] for name in rows.columns if (match := FLAG_COLUMN.fullmatch(name_key(name)))}
+    roles, flags = split_names([*named.values(), "train"]), {}
     for name in (name for name, word in named.items() if word in roles):
         cells = [cell.casefold() for cell in rows.columns[name]]
         odd = [row for row, cell in enumerate(cells) if cell not in _YES and cell not in _NO]
@@ -131,19 +133,21 @@ def _in_flags(rows: Rows) -> list[str] | None:
     return [ranked[marks.index(True)] if any(marks) else unmarked for marks in marked]
 
 
-def _in_folders(rows: Rows) -> list[str] | None:
+def _in_folders(rows: LabelRows) -> list[str] | None:
     """Each row's split from the folders in its path. A folder that is named after the row's label is none."""
-    pairs = [(path.rpartition("/")[0], labels) for path, labels in zip(rows.paths, rows.labels, strict=True)]
+    pairs = list(zip([path.rpartition("/")[0] for path in rows.paths], rows.labels, strict=True))
     folders, clips_in = {}, Counter[Folder]()
     for (folder, labels), count in Counter(pairs).items():
         folders[folder, labels] = tuple("" if name in labels else name for name in folder.split("/"))
         clips_in[folders[folder, labels]] += count
     found = find_split_folders(clips_in, among_classes=False)
+    if not found.splits:
+        return None
     splits = {pair: found.place(folder).split for pair, folder in folders.items()}
-    return list(map(splits.__getitem__, pairs)) if found.splits else None
+    return list(map(splits.__getitem__, pairs))
 
 
-def _in_file_names(rows: Rows) -> list[str] | None:
+def _in_file_names(rows: LabelRows) -> list[str] | None:
     """Each row's split from names such as train_001.wav and test_001.wav, if most files are named so."""
     some_paths = rows.paths[:: len(rows.paths) // 1000 + 1]
     if 3 * sum(1 for path in some_paths if _SPLIT_WORD.search(stem_of(path))) <= len(some_paths):
@@ -168,6 +172,12 @@ def _apply_lists(reading: Reading) -> None:
         rows.splits = [new if own == _TRAIN else own for own, new in zip(rows.splits, listed, strict=False)]
         reading.layout += f" with {some([file.name for file in unmatched])}"
     reading.leave_out("no file has the name that a list gives", list(chain.from_iterable(unmatched.values())))
+    for file in lists.keys() - unmatched.keys():
+        if any(GROUP_COLUMN.fullmatch(word) for word in re.findall("[a-z]+", file.stem.lower())):
+            raise DataError(
+                f"{file} seems to give a split by speakers or the like, but a list must name clips; "
+                "list their files instead, or pass --split-column none"
+            )
     unused = [file.name for file in reading.split_lists if file not in unmatched]
     reading.notices += report("not taken as lists of a split's clips", unused)
 
@@ -198,12 +208,13 @@ def _read_folds(
         return splits
     held_out = "val" if any(split == ("test",) for _, split in pairs) else "test"
 
-    def part(cell: str, split: str, fold: str) -> str:
-        return held_out if split == "train" and own_fold[cell] == fold else split
+    def in_folds(cell: str, split: str) -> tuple[str, ...]:
+        if split == EVALUATION:
+            return (split,)
+        own = own_fold[cell] if split == "train" else None
+        return tuple(f"fold{fold}/{held_out if fold == own else split}" for fold in folds)
 
-    shared = {
-        (c, split): tuple(f"fold{fold}/{part(c, split[0], fold)}" for fold in folds) for c, split in pairs
-    }
+    shared = {(cell, split): in_folds(cell, split[0]) for cell, split in pairs}
     return list(map(shared.__getitem__, zip(cells, splits, strict=True)))
 
 

@@ -8,19 +8,24 @@ from pathlib import Path
 from augkit.audio.files import AUDIO_SUFFIX, Tree, name_of, stem_of
 from augkit.errors import DataError
 from augkit.sources.paths.locate import match_names
-from augkit.sources.splits.names import FOLD, splits_in_names
+from augkit.sources.splits.names import FOLD, ROLES, splits_in_names
+from augkit.tables.read import read_table
 
-_SUFFIXES = (".txt", ".lst", ".list", ".csv", ".tsv")
-#: What a model's run leaves behind may name clips too.
-_OUTCOME = re.compile("log|result|pred|error|score|loss|metric|history|report", re.IGNORECASE)
+_SUFFIXES = (".txt", ".lst", ".list", ".csv", ".tsv", ".json")
+_OUTCOME = re.compile("(?<!cata)log|result|pred|error|score|loss|metric|history|report", re.IGNORECASE)
 _UP_TO_SUFFIX = re.compile(rf".*?{AUDIO_SUFFIX.pattern[:-1]}(?=[\s\"',;|]|$)", re.IGNORECASE)
 _CELL_BORDER = re.compile(r"[\t,;|\"]")
+
+
+def is_outcome(stem: str) -> bool:
+    """Whether a file is named like what a model's run leaves behind, which may name clips too."""
+    return _OUTCOME.search(stem) is not None
 
 
 def list_files(tree: Tree) -> list[str]:
     """The files whose names say that they list a split. Notes that lie among the clips do not count."""
     texts = {file: stem_of(file) for file in tree.sidecars if file.lower().endswith(_SUFFIXES)}
-    splits = splits_in_names({stem for stem in texts.values() if not _OUTCOME.search(stem)})
+    splits = splits_in_names({stem for stem in texts.values() if not is_outcome(stem)})
     if not splits:
         return []
     folders = {path.rpartition("/")[0] for path in tree.clips} - {""}
@@ -64,7 +69,7 @@ def read_lists(
     unmatched, used = {}, set()
     for file, split in lists.items():
         entries = _entries(file, clips, by_name)
-        fold = split.rpartition("/")[0]
+        fold = "" if split in ROLES else split.rpartition("/")[0]
         for line, text, path in entries:
             if path and (other := listed[fold].setdefault(path, split)) != split:
                 raise DataError(
@@ -77,6 +82,7 @@ def read_lists(
             unmatched[file] = [
                 f"{text} ({file.name} line {line})" for line, text, path in entries if not path
             ]
+        if any(path for _, _, path in entries):
             used.add(split)
 
     everywhere = listed.pop("", {})
@@ -113,6 +119,8 @@ def _entries(file: Path, clips: list[str], by_name: bool) -> list[tuple[int, str
             f"{file} cannot be read as UTF-8 text; save it as UTF-8, or pass --split-column none if it does "
             "not list the clips of a split"
         ) from error
+    if file.suffix.lower() == ".json":
+        lines = [cell for cells in read_table(file).columns for cell in cells if AUDIO_SUFFIX.search(cell)]
     # A path may hold commas, or stand beside other cells. So a line is tried whole, and then in cells.
     texts = {
         number: (match[0] if (match := _UP_TO_SUFFIX.match(line)) else line).strip("\"' \t,;|")
