@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from augkit.allocator import keep_freed_memory
 from augkit.audio.channels import Channels, choose_channels
 from augkit.audio.decoder import Decoder, sliced
 from augkit.audio.resample import resampler
@@ -13,6 +14,8 @@ from augkit.errors import DataError
 _MAX_BLOCK_VALUES = 2**22
 #: The resampler joins smaller blocks, at the cost of copying them.
 _MIN_FRAMES_TO_RESAMPLE = 2**17
+
+keep_freed_memory()
 
 
 class Resampled:

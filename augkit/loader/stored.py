@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from augkit.allocator import keep_freed_memory
 from augkit.errors import DataError, UsageError, some, unknown_name
 from augkit.events import EVENT, cut_events, labels_of
 from augkit.frontend.normalization import Normalization
@@ -15,9 +16,7 @@ from augkit.ragged import Ragged
 from augkit.store.manifest import read_manifest, read_rows, store_of
 from augkit.store.table import ORIGINAL, PLANNING_COLUMNS
 
-# Once glibc has freed a block this large, it keeps smaller ones for reuse. Until then each batch's memory
-# comes fresh from the system, which takes longer than reading the batch. No page of this block is touched.
-np.empty(31 * 2**20, np.uint8)
+keep_freed_memory()
 
 
 class Loaded(NamedTuple):

@@ -28,11 +28,11 @@ def by_pyav(path):
 
 
 def by_miniaudio(path):
-    """For FLAC."""
+    """For 16-bit FLAC."""
     import miniaudio
 
-    sound = miniaudio.flac_read_file_f32(str(path))
-    return np.asarray(sound.samples).reshape(-1, sound.nchannels), sound.sample_rate
+    sound = miniaudio.flac_read_file_s16(str(path))
+    return np.multiply(sound.samples, 2.0**-15, dtype="f4").reshape(-1, sound.nchannels), sound.sample_rate
 
 
 def decibels(power):

@@ -94,6 +94,7 @@ if __name__ == "__main__":
     parser.add_argument("--duration", type=float, default=10)
     parser.add_argument("--workers", type=int, default=2)
     options = parser.parse_args()
+    np.empty(31 * 2**20, np.uint8)  # As in augkit: glibc then keeps freed memory for reuse.
     log_mel = LOG_MELS[options.library](N_FFT, HOP, MELS)
     log_mel(np.zeros((1, RATE), np.float32))  # Lazy imports happen once, before the fork.
     main()
