@@ -1,11 +1,13 @@
 """Looks through a folder's listing for the files that hold its labels."""
 
+import re
 from collections import defaultdict
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 from posixpath import dirname
 
-from augkit.audio.files import Tree, is_sidecar, list_folder, stem_of
+from augkit.audio.files import Tree, is_sidecar, list_folder, name_of, stem_of
 from augkit.errors import AugkitError, DataError, some
 from augkit.sources.columns.class_columns import class_columns, is_opensoundscape
 from augkit.sources.columns.names import names_clips, usual_columns, with_ids_as_paths
@@ -31,6 +33,7 @@ from augkit.tables.workbook import WORKBOOK_SUFFIXES
 
 #: A folder may hold a file beside every clip. So many of them tell what they are.
 _GLANCES = 30
+_SHARD = re.compile(r"(.*)-(\d{5})-of-(\d{5})")
 
 
 def known_layout(root: Path, settings: SourceSettings) -> tuple[list[LabelFile], Layout] | None:
@@ -144,7 +147,8 @@ def refuse_rival_columns(root: Path, tables: dict[str, Table], settings: SourceS
 def label_files(root: Path, tables: dict[str, Table]) -> tuple[list[LabelFile], Layout]:
     """The only table, or one for each split: train.csv and test.csv, or train/metadata.csv and the like.
 
-    Parquet files come in shards, so one split may have any number of them, all in one folder.
+    Parquet files come in shards, so one split may have any number of them. Beside the shards of a training
+    split, those of no split, such as Common Voice's "other", are not read.
     """
     layout = layout_of(next(iter(tables.values())))
     shards = all(file.lower().endswith(".parquet") for file in tables)
@@ -154,23 +158,35 @@ def label_files(root: Path, tables: dict[str, Table]) -> tuple[list[LabelFile], 
     for folder, split in folders.items():
         folders_of[split].append(folder)
     files = []
-    for file in tables:
+    for file in splits if shards and "train" in splits.values() else tables:
         split = splits.get(file, "")
         audio = folders_of[split or splits_in_names([file]).get(file, "")]
         if split and (fold := FOLD.search(file)):
             split = f"fold{fold[1]}/{split}"
         files.append(LabelFile(file, dirname(file) or (audio[0] if len(audio) == 1 else ""), split))
-        places[split].add(dirname(file) if shards else file)
+        places[split].add(_configuration(file) if shards else file)
     rivals = layout is not AUDIOFOLDER and any(len(found) > 1 for found in places.values())
     if rivals or ("" in places and len(places) > 1):
-        names = (
-            sorted({place or "." for found in places.values() for place in found}) if rivals else list(tables)
-        )
+        names = sorted({place or "." for own in places.values() for place in own}) if rivals else list(tables)
         raise DataError(
             f"{root} has several label tables: {some(names, 10)}; name one as SOURCE, "
             "or pass --layout folders to label by folder names"
         )
     return files, layout
+
+
+def _configuration(shard: str) -> str:
+    """A shard's folder, or the one above if that is a split's, such as test.clean."""
+    folder = dirname(shard)
+    return dirname(folder) if splits_in_names([name_of(folder)]) else folder
+
+
+def absent_shards(files: Collection[str]) -> list[str]:
+    """The shards that names such as train-00001-of-00004.parquet promise, and `files` lacks."""
+    present = {match.groups() for match in map(_SHARD.match, files) if match}
+    series = sorted({(start, count) for start, _, count in present})
+    promised = ((start, f"{n:05}", count) for start, count in series for n in range(int(count)))
+    return ["{}-{}-of-{}".format(*shard) for shard in promised if shard not in present]
 
 
 def selections_in(root: Path, tree: Tree, clips: list[str], settings: SourceSettings) -> dict[str, list[str]]:

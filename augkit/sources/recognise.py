@@ -24,6 +24,7 @@ from augkit.sources.paths.locate import audio_folder, rebase
 from augkit.sources.paths.pattern import pattern_gives, require_spelt_right
 from augkit.sources.rows import LabelRows, Reading, printable, report
 from augkit.sources.settings import SourceSettings
+from augkit.tables.table import Table
 
 _ARCHIVE_SUFFIXES = (".zip", ".tar", ".gz", ".tgz")
 
@@ -75,8 +76,10 @@ class _Reader:
     def file(self, file: Path) -> Reading:
         if not file.is_file():
             raise UsageError(f"{file} is not a regular file; save the labels to one and name that")
-        if file.suffix.lower() == ".numbers":
-            raise DataError(f"{file} is a Numbers document; export it to Excel, as .xlsx, and name that")
+        if file.suffix.lower() in (".numbers", ".xlsb"):
+            raise DataError(
+                f"{file} is a workbook of another kind; save it for Excel, as .xlsx, and name that"
+            )
         if file.suffix.lower() in _ARCHIVE_SUFFIXES:
             raise DataError(f"{file} is an archive; unpack it and name the folder")
         if AUDIO_SUFFIX.search(file.name) or not (self.need_labels or is_sidecar(file.name)):
@@ -121,7 +124,7 @@ class _Reader:
         folder = audio_folder(root, settings) or root
         clips = tree.clips if folder == root or with_labels else walk(folder, self.skip).clips
         if with_labels:
-            reading = self._tables(root, *discovery.label_files(root, with_labels))
+            reading = self._found_tables(root, with_labels)
         elif wanted in (None, "selections") and (
             pairs := discovery.selections_in(root, tree, clips, settings)
         ):
@@ -130,7 +133,7 @@ class _Reader:
             add_side_tables(named, root, side_tables, settings)
             return named
         elif tables and (wanted or settings.label_column or not has_class_folders(tree)):
-            reading, side_tables = self._tables(root, *discovery.label_files(root, tables)), []
+            reading, side_tables = self._found_tables(root, tables), []
         else:
             discovery.refuse_rival_columns(root, tables, settings)
             return self._class_folders(root, tree, wanted, side_tables)
@@ -153,6 +156,13 @@ class _Reader:
 
     def _tables(self, root: Path, files: list[LabelFile], layout: Layout) -> Reading:
         return read_tables(root, files, layout, self.settings, need_labels=self.need_labels, skip=self.skip)
+
+    def _found_tables(self, root: Path, tables: dict[str, Table]) -> Reading:
+        files, layout = discovery.label_files(root, tables)
+        reading = self._tables(root, files, layout)
+        reading.leave_out("they are of no split", sorted(tables.keys() - {file.glob for file in files}))
+        reading.leave_out("they were not downloaded", discovery.absent_shards(tables))
+        return reading
 
     def _selection_file(self, file: Path) -> Reading:
         folder = audio_folder(file.parent, self.settings) or file.parent

@@ -8,7 +8,7 @@ from itertools import compress
 #: The line that a row starts on, and its cells.
 Record = tuple[int, list[str]]
 
-_HAS_NO_LINES = re.compile(r"\.(json|parquet|xls[xmb]?|ods)(\[.*\])?$", re.IGNORECASE)
+_HAS_NO_LINES = re.compile(r"\.(json|parquet|xls[xm]?|ods)(\[.*\])?$", re.IGNORECASE)
 
 
 def place_in(file: str, line: int) -> str:

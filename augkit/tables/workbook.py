@@ -1,7 +1,7 @@
 """The sheets of a workbook as rows of text.
 
-openpyxl reads .xlsx, because it knows number formats, errors and formulas. calamine reads the other
-formats, and finds merged cells, which openpyxl only does with the whole workbook in memory.
+openpyxl reads .xlsx, because it knows number formats, errors and formulas. calamine reads .xls and .ods,
+and finds merged cells, which openpyxl only does with the whole workbook in memory.
 """
 
 import datetime
@@ -12,12 +12,13 @@ from contextlib import closing
 from itertools import islice
 from pathlib import Path
 from typing import Any
+from zipfile import ZipFile
 
 from augkit.errors import AugkitError, DataError, import_extra
 from augkit.tables.table import Record
 
 _XLSX_SUFFIXES = (".xlsx", ".xlsm")
-WORKBOOK_SUFFIXES = (*_XLSX_SUFFIXES, ".xls", ".xlsb", ".ods")
+WORKBOOK_SUFFIXES = (*_XLSX_SUFFIXES, ".xls", ".ods")
 #: The text of a formula whose value the file does not hold.
 UNCALCULATED = "#UNCALCULATED!"
 #: What openpyxl and XlsxWriter sign a workbook with. Neither calculates, and the latter stores zeros.
@@ -28,7 +29,10 @@ _LITERALS = re.compile(r'"[^"]*"|\\.|\[\$[^]]*\]|;.*')
 def workbook_records(path: Path, most_rows: int | None) -> dict[str, list[Record]]:
     """The rows of each visible sheet that are not blank, at most so many."""
     calamine = import_extra("python_calamine", "excel")
+    is_ods = path.suffix.lower() == ".ods"
     try:
+        if is_ods:
+            _refuse_merged_rows(path)
         with calamine.CalamineWorkbook.from_path(path) as book, warnings.catch_warnings():
             warnings.simplefilter("ignore")  # openpyxl warns of every feature that it would not save
             shown = calamine.SheetTypeEnum.WorkSheet, calamine.SheetVisibleEnum.Visible
@@ -42,7 +46,8 @@ def workbook_records(path: Path, most_rows: int | None) -> dict[str, list[Record
                     sheets[name] = _filled(rows, most_rows)
                 else:
                     sheets[name] = xlsx[name]
-                _fill_merged(sheets[name], sheet.merged_cell_ranges or ())
+                if not is_ods:
+                    _fill_merged(sheets[name], sheet.merged_cell_ranges or ())
             return sheets
     except AugkitError:
         raise
@@ -50,6 +55,15 @@ def workbook_records(path: Path, most_rows: int | None) -> dict[str, list[Record
         raise DataError(
             f"{path} cannot be read as a workbook ({error}); save it again as .xlsx, without a password"
         ) from error
+
+
+def _refuse_merged_rows(path: Path) -> None:
+    """calamine gives such a cell to its first row alone, and the others would lose their label or speaker."""
+    with ZipFile(path) as archive:
+        if re.search(rb'number-rows-spanned="(?!1")', archive.read("content.xml")):
+            raise DataError(
+                f"{path} has cells that are merged down a column; save it as .xlsx, and name that"
+            )
 
 
 def _xlsx_sheets(path: Path, names: list[str], most_rows: int | None) -> dict[str, list[Record]]:

@@ -251,7 +251,7 @@ def test_every_spelling_of_a_name_is_one_group_or_class(make, read):
     assert (catalog.classes, catalog.notices) == (("dog bark",), [])
 
 
-@pytest.mark.parametrize("task", ["commands", "emotions", "household", "meows", "lungs"])
+@pytest.mark.parametrize("task", ["commands", "emotions", "household", "meows", "lungs", "drones"])
 def test_real_names_give_the_published_groups(real_data, task):
     with (real_data / "tasks" / task / "labels.csv").open() as file:
         rows = list(csv.DictReader(file))
@@ -260,5 +260,7 @@ def test_real_names_give_the_published_groups(real_data, task):
     if task == "lungs":  # Its files are numbered.
         assert (catalog.groups_from, catalog.group_doubt) == ("", "")
     else:
-        catalog = catalog_of(labels, **offered(catalog)[0]) if catalog.group_doubt else catalog
-        assert parts(groups_of(catalog)) == parts({row["path"]: row["group"] for row in rows})
+        # The drones' flight pattern is one of several things that their names repeat.
+        choices = offered(catalog)[: 3 if task == "drones" else 1] or [{}]
+        found = [parts(groups_of(catalog_of(labels, **options))) for options in choices]
+        assert parts({row["path"]: row["group"] for row in rows}) in found

@@ -110,3 +110,12 @@ def test_ravdess_as_its_labels_are_published(real_data, read):
         rows = {row["path"].removeprefix("audio/"): row for row in csv.DictReader(file)}
     expected = {name: f"{row['label']} train {row['group']}" for name, row in rows.items()}
     assert described(read(real_data / "tasks/emotions/audio")) == expected
+
+
+def test_a_list_holds_clips_of_a_named_set_out(make, read):
+    clips = [f"actor{n}/03-01-01-01-01-01-0{n}.wav" for n in (1, 2)]
+    make(*clips, text={"test.txt": clips[1]})
+    assert [(*clip.labels, *clip.splits) for clip in read().clips] == [
+        ("neutral", "train"),
+        ("neutral", "test"),
+    ]

@@ -57,6 +57,29 @@ def test_many_shards_in_a_folder_for_each_split(read, tmp_path):
     assert sorted(clip.splits[0] for clip in read().clips) == ["train"] * 35 + ["val"] * 5
 
 
+def test_shards_and_rows_are_no_groups_and_absent_shards_are_named(read, tmp_path):
+    for shard in (0, 2):
+        audio = sounds(*(f"{shard}{n}.wav" for n in range(8)))
+        write(tmp_path / f"data/train-0000{shard}-of-00003.parquet", audio=audio, label=["x", "y"] * 4)
+    catalog = read()
+    assert not catalog.group_doubt
+    assert catalog.left_out == {"they were not downloaded": ["data/train-00001-of-00003"]}
+
+
+def test_splits_of_several_parts_and_shards_of_none(read, tmp_path):
+    for name in ("train.clean", "test.clean", "test.other", "invalidated"):
+        write(tmp_path / f"all/{name}/0000.parquet", audio=sounds("a.wav"), label=["x"])
+    catalog = read()
+    assert [clip.splits[0] for clip in catalog.clips] == ["test", "test", "train"]
+    assert catalog.left_out == {"they are of no split": ["all/invalidated/0000.parquet"]}
+
+
+def test_a_shard_for_each_fold(read, tmp_path):
+    for fold in (1, 2):
+        write(tmp_path / f"data/fold{fold}-00000-of-00001.parquet", audio=sounds("a.wav"), label=["x"])
+    assert read().clips[0].splits == ("fold1/test", "fold2/train")
+
+
 def test_configurations_are_not_mixed(read, tmp_path):
     for name in ("all", "en"):
         write(tmp_path / f"{name}/train-0.parquet", audio=sounds("a.wav"), label=["x"])

@@ -159,3 +159,20 @@ def test_a_table_that_does_not_name_its_several_recordings(make, read):
 def test_an_empty_annotation_column_is_passed_over(make, read):
     make("rec.wav", text={"rec.txt": f"{RAVEN}\tSpecies\tAnnotation\n1\tS\t1\t1\t2\t90\tjay\t"})
     assert read().classes == ("jay",)
+
+
+def test_the_folders_of_the_label_files_give_the_splits(make, read):
+    make(
+        "audio/a.wav",
+        "audio/b.wav",
+        text={"labels/train/a.txt": "0\t1\tjay", "labels/test/b.txt": "0\t1\tjay"},
+    )
+    assert [clip.splits for clip in read().clips] == [("train",), ("test",)]
+
+
+def test_a_table_for_each_recording_that_repeats_its_name(make, read):
+    make("a.wav", "b.wav", text={f"{n}.csv": f"filename,start,end,label\n{n}.wav,1,2,{n}x" for n in "ab"})
+    assert [(clip.path, *clip.labels, clip.start) for clip in read().clips] == [
+        ("a.wav", "ax", 1),
+        ("b.wav", "bx", 1),
+    ]

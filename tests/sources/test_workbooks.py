@@ -168,6 +168,27 @@ def test_the_old_format(make, read, tmp_path):
     ]
 
 
+def write_ods(path, first_cell=""):
+    """The least that LibreOffice's format needs."""
+    rows = [["path", "label"], ["a.wav", "dog"], ["b.wav", "cat"]]
+    cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
+    body = "".join(f"<table:table-row>{''.join(map(cell.format, row))}</table:table-row>" for row in rows)
+    body = body.replace("<table:table-cell", f"<table:table-cell {first_cell}", 1)
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest/>")
+        archive.writestr("content.xml", f'<table:table table:name="Labels">{body}</table:table>')
+
+
+def test_libreoffices_format(make, read, tmp_path):
+    make("a.wav", "b.wav")
+    write_ods(tmp_path / "t.ods")
+    assert [(clip.path, *clip.labels) for clip in read().clips] == [("a.wav", "dog"), ("b.wav", "cat")]
+    write_ods(tmp_path / "t.ods", 'table:number-rows-spanned="2"')
+    with pytest.raises(DataError, match=r"merged down a column; save it as \.xlsx"):
+        read()
+
+
 def test_a_damaged_workbook(make, read):
     make("a.wav", text={"t.xlsx": "path,label\na.wav,x"})
     with pytest.raises(DataError, match=r"t\.xlsx cannot be read as a workbook"):

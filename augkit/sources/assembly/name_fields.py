@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
+from functools import cache
 from itertools import chain
 from typing import NamedTuple
 
@@ -157,62 +158,56 @@ def _named(files: _Files, noun: str, pattern: str) -> list[NameField]:
 
 
 def _unnamed(files: _Files, classes: set[str]) -> list[NameField]:
-    """The parts that repeat, and that vary within a class, whatever they mean."""
+    """The parts that repeat, and that vary within a class, whatever they mean. The likeliest comes first."""
     stems, count = list(map(stem_of, files.paths)), len(files.paths)
 
+    @cache
     def telling(word: str) -> bool:
         return not _FILLERS.fullmatch(word) and word.casefold() not in classes
 
     counters = [_last_word(list(filter(telling, _WORDS.findall(stem)))) for stem in stems]
     ranked: list[tuple[tuple[float, bool], NameField]] = []
-    after_id, divided = False, len({splits for _, splits in files.kinds}) > 1
-    last_fields = []
+    last_numbers, after_id = [], False
     for pattern in _candidates(files.paths, stems):
         is_folder, found = pattern.endswith("/"), _values(f"{pattern}|$", files)
-        kept = {value for value in set(found) if telling(value) and not _MEASURE.fullmatch(value)}
-        letters = set(filter(_LETTER.fullmatch, kept))
-        if is_folder and divided:
-            kept -= {*splits_in_names(kept), *filter(FOLD.fullmatch, kept)}
-        elif not is_folder and (len(letters) < 3 or not pattern.startswith(("^(?P", "(?<!"))):
-            kept -= letters  # Unless several start the names, a lone letter is a take or a sex.
-        values = [value if value in kept else "" for value in found]
+        kept = _meaningful(set(filter(telling, set(found))), pattern, files)
         # Behind a recording's own id come times, or more pieces of that id. Only words may say more.
-        if (after_id and not all(map(str.isalpha, kept))) or any(
-            found == other.values for _, other in ranked
-        ):
+        behind_id = after_id and not all(map(str.isalpha, kept))
+        if not kept or behind_id or any(found == other.values for _, other in ranked):
             continue
-        if not any(values):
-            continue
-        if not is_folder and 2 * sum(1 for value in values if _NUMBERED.fullmatch(value)) > sum(
-            map(bool, values)
-        ):
+        field, values = NameField("", pattern, found), [value if value in kept else "" for value in found]
+        if not is_folder and 2 * len(list(filter(_NUMBERED.fullmatch, values))) > count - values.count(""):
             # A number is a counter if it ends the name, or if it comes again only in other classes.
-            ending = values
-            values = ["" if value == last else value for value, last in zip(values, counters, strict=True)]
-            if not any(values) and _joins(ending, _repeated(ending, files.kinds), files):
-                last_fields.append(NameField("", pattern, found))
-            repeated = _repeated(values, files.kinds)
+            inner = ["" if value == last else value for value, last in zip(values, counters, strict=True)]
+            if not any(inner) and _joins(values, _repeated(values, files.kinds), files):
+                last_numbers.append(field)
+            values, repeated = inner, _repeated(inner, files.kinds)
         else:
             repeated = _repeated(values)
             after_id = after_id or (not is_folder and len(kept) > 0.9 * count)
         if _joins(values, repeated, files):
             counts_from_one = any(value.isdecimal() and int(value) < 2 for value in kept)
-            rank = round(values.count("") / count, 1), counts_from_one
-            ranked.append((rank, NameField("", pattern, found)))
+            ranked.append(((round(values.count("") / count, 1), counts_from_one), field))
     fields = [field for _, field in sorted(ranked, key=lambda pair: pair[0])]
-    # A last number is still offered if it is named, as P3 is, or if another bare number could be the counter.
-    rival = bool(fields) and all(
-        value.isdecimal() and int(value) < 100 for value in fields[0].values if value
-    )
-    return fields + [
-        field
-        for field in sorted(last_fields, key=lambda field: field.values.count(""))[:1]
-        if (
-            rival
-            if any(map(str.isdecimal, field.values))
-            else not fields and not any(map(_COUNTED.fullmatch, field.values))
-        )
-    ]
+    last = min(last_numbers, key=lambda field: field.values.count(""), default=None)
+    return [*fields[:1], last, *fields[1:]] if last and _may_be_no_counter(last, fields) else fields
+
+
+def _meaningful(values: set[str], pattern: str, files: _Files) -> set[str]:
+    """Without splits and measures. A lone letter is a take or a sex, unless several start the names."""
+    if pattern.endswith("/"):
+        divided = len({splits for _, splits in files.kinds}) > 1
+        return values - {*splits_in_names(values), *filter(FOLD.fullmatch, values)} if divided else values
+    letters = set(filter(_LETTER.fullmatch, values))
+    start_names = len(letters) > 2 and pattern.startswith(("^(?P", "(?<!"))
+    return values - set(filter(_MEASURE.fullmatch, values)) - (set() if start_names else letters)
+
+
+def _may_be_no_counter(last: NameField, others: list[NameField]) -> bool:
+    """Whether the number that ends the names is named, as P3 is, or has a rival for being the counter."""
+    if not any(map(str.isdecimal, last.values)):
+        return not others and not any(map(_COUNTED.fullmatch, last.values))
+    return bool(others) and all(value.isdecimal() and int(value) < 100 for value in others[0].values if value)
 
 
 def _joins(values: list[str], repeated: int, files: _Files) -> bool:
@@ -227,7 +222,8 @@ def _last_word(words: list[str]) -> str:
 
 def _candidates(paths: list[str], stems: list[str]) -> Iterator[str]:
     """Patterns for each folder of the paths, and for each word of the names from either end."""
-    for depth in range(max(path.count("/") for path in paths)):
+    embedded = ".parquet/" in paths[0].lower()  # The shard and the row in such a path say nothing.
+    for depth in range(0 if embedded else max(path.count("/") for path in paths)):
         yield "^" + _times("[^/]+/", depth) + "(?P<group>[^/]+)/"
     if any(map(re.compile(_DATE).search, stems)):
         yield _DATE
@@ -247,6 +243,9 @@ def _candidates(paths: list[str], stems: list[str]) -> Iterator[str]:
         yield "^" + _times(word + gap, before) + f"(?P<group>{word})"
     for after in range(max(widths)) if len(widths) > 1 else ():
         yield f"(?P<group>{word})" + _times(gap + word, after) + (r"[)\]]?$" if used & {")", "]"} else "$")
+    if {"-", "_"} <= used:  # Hyphens may part the fields, and underscores the words within one.
+        for after in range(min(max(stem.count("-") for stem in stems), 8)):
+            yield "(?P<group>[^-]+)" + _times("-[^-]+", after) + "$"
     least = 1 if shape == "a0" else 2
     yield rf"(?<![^{marks}])(?P<group>[^\W\d_]{{{least},}})\d+$"  # ann12
 

@@ -19,7 +19,7 @@ from augkit.sources.paths.locate import audio_folder, keep_found, locate, rebase
 from augkit.sources.paths.pattern import pattern_columns
 from augkit.sources.rows import LabelRows, Reading, join_rows
 from augkit.sources.settings import SourceSettings
-from augkit.sources.splits.names import splits_in_names
+from augkit.sources.splits.names import FOLD, splits_in_names
 from augkit.tables.table import Table
 from augkit.tables.words import name_key
 
@@ -101,6 +101,9 @@ class _TableReader:
             dcase.add_true_names(rows, reading.root)
         if split and not usual_columns(list(rows.columns), "split"):
             rows.columns["split"] = [split] * len(rows.paths)
+        fold = None if split or not table.audio_columns else FOLD.match(file.name)  # fold1-00000.parquet
+        if fold and not usual_columns(list(rows.columns), "fold"):
+            rows.columns["fold"] = [fold[1]] * len(rows.paths)
         if layout is AUDIOSET and not table.audio_columns:
             audioset.name_classes(rows, [file.parent, reading.root])
             return folder, audioset.fetched_rows(rows, folder, walk(folder, self.skip).clips, reading)

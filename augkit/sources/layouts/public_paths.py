@@ -10,6 +10,7 @@ from augkit.sources.layouts.folders import has_class_folders, leave_out_unread
 from augkit.sources.paths.pattern import pattern_columns, pattern_gives
 from augkit.sources.rows import LabelRows, Reading
 from augkit.sources.settings import SourceSettings
+from augkit.sources.splits.lists import list_files
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ NAMED_SETS = (
         "RAVDESS",
         r"/0[13]-(?P<take>(?P<vocal_channel>0[12])-(?P<label>0[1-8])-(?P<intensity>0[12])-(?P<statement>0[12])"
         r"-0[12]-(?P<actor>\d\d))\.\w+$",
-        r"Actor_\d\d",
+        r"(?i)actor[-_ ]?\d+",
         "actor",
         _codes("01=neutral 02=calm 03=happy 04=sad 05=angry 06=fearful 07=disgust 08=surprised"),
     ),
@@ -84,6 +85,7 @@ def read_named_set(root: Path, tree: Tree, settings: SourceSettings, *, need_lab
             if all(re.fullmatch(known.folders, name) for name in folders) or not has_class_folders(tree):
                 reading = _read(known, root, tree.clips, need_labels)
                 leave_out_unread(reading, tree)
+                reading.split_lists = [root / file for file in list_files(tree)]
                 return reading
     return None
 

@@ -42,7 +42,8 @@ def selection_format(table: Table) -> str | None:
         return "BirdNET"
     if keys >= set(_RAVEN_TIMES) and ("fileoffsets" in keys or not usual_columns(table.names, "path")):
         return "Raven"
-    if names_clips(table):
+    own = any(cells and {*map(stem_of, cells)} == {stem_of(table.file)} for cells in table.columns)
+    if names_clips(table) and not (timed and own):  # Each recording may have a table that repeats its name.
         return None
     if table.has_header:  # added in a spreadsheet
         return (

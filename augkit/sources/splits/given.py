@@ -44,7 +44,8 @@ def add_splits(reading: Reading, settings: SourceSettings) -> None:
         cells = cells if any(cells or ()) else None
         if cells is None and not is_none(settings.split_column):
             cells = _in_a_column(rows, settings.fold_column) or _in_flags(rows)
-            cells = cells or _in_folders(rows) or _in_file_names(rows)
+            cells = cells or _in_folders(rows.paths, rows) or _in_file_names(rows)
+            cells = cells or (_in_folders(rows.files, rows) if len(set(rows.files)) > 1 else None)
         rows.splits = _read_splits(cells, rows.place) if cells else [_TRAIN] * len(rows.paths)
         if reading.split_lists and not asks_for_splits:
             _apply_lists(reading)
@@ -133,9 +134,9 @@ def _in_flags(rows: LabelRows) -> list[str] | None:
     return [ranked[marks.index(True)] if any(marks) else unmarked for marks in marked]
 
 
-def _in_folders(rows: LabelRows) -> list[str] | None:
-    """Each row's split from the folders in its path. A folder that is named after the row's label is none."""
-    pairs = list(zip([path.rpartition("/")[0] for path in rows.paths], rows.labels, strict=True))
+def _in_folders(files: list[str], rows: LabelRows) -> list[str] | None:
+    """Each row's split from the folders of its audio or label file. One named after its label is none."""
+    pairs = list(zip([path.rpartition("/")[0] for path in files], rows.labels, strict=True))
     folders, clips_in = {}, Counter[Folder]()
     for (folder, labels), count in Counter(pairs).items():
         folders[folder, labels] = tuple("" if name in labels else name for name in folder.split("/"))
