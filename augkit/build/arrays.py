@@ -19,9 +19,10 @@ from augkit.augmentation.render import Source, render
 from augkit.errors import UsageError
 from augkit.options import names_of
 from augkit.planning.new_rows import child_labels
-from augkit.planning.plan import split_and_plan
+from augkit.planning.plan import plan_rows
 from augkit.planning.rows import Rows
 from augkit.planning.settings import BalanceSettings, SplitSettings
+from augkit.planning.splits import make_splits
 from augkit.ragged import Ragged
 
 _BLOCK_CELLS = 2**19
@@ -98,7 +99,10 @@ def balance_arrays(
     if any(policy.has_auto for policy in methods):
         chosen = _checked_auto(Examples(read, labels, keys, _groups(groups, keys)), y.shape[1:] > (1,))
         methods = tuple(policy.with_auto(chosen) for policy in methods)
-    plan = split_and_plan(rows, everything, SplitSettings(seed=seed), growth, methods)
+    splitting = SplitSettings(seed=seed)
+    plan = plan_rows(
+        rows, make_splits(rows, everything, splitting), growth, {"train": methods}, splitting.seed
+    )
     for notice in plan.notices:
         logging.getLogger("augkit").warning(notice)
 

@@ -13,8 +13,7 @@ from augkit import limits
 from augkit.audio.header import open_decoder
 from augkit.augmentation.randomness import key_of
 from augkit.build.executors.executor import Executor
-from augkit.build.folder import output
-from augkit.build.folder.history import read_history
+from augkit.build.folder.output import OutputFolder
 from augkit.build.inputs.damage import require_no_damage
 from augkit.build.inputs.headers import require_same_files
 from augkit.build.request import Request
@@ -65,8 +64,8 @@ def run_audio_job(request: Request, executor: Executor) -> Summary:
 
     with folder.held():
         analysis = replace(analysis, out=folder.draft)
-        with output.open_job(analysis, source.record, []) as journal:
-            real = decode(analysis, source, forecast, [], journal, executor)
+        with (draft := OutputFolder(analysis)).open_job(source.record) as journal:
+            real = decode(analysis, source, forecast, draft, journal, executor)
         files, plan, _ = _plan(analysis, source, real, audio, executor)
         listing = list_files(source.recipe, files, plan)
         listing, names = write_files(source.recipe, listing, plan, audio, folder.draft, executor)
@@ -84,15 +83,15 @@ def _plan(
     request: Request, source: Source, real: RealRows, audio: AudioFormat, executor: Executor
 ) -> tuple[RealRows, JobPlan, JobPlan]:
     """A row for each real file, the plan of the files, and the plan of the log-mel rows."""
-    history = read_history(request, [])
+    folder = OutputFolder(request)
     if audio.seconds:
-        plan = make_plan(request, source, real, history, executor)
+        plan = make_plan(request, source, real, folder, executor)
         return real, plan, plan
     # A cap counts clips, so it waits until their windows are joined.
     uncapped = replace(
         request, options={name: value for name, value in request.options.items() if name != "cap"}
     )
-    plan = make_plan(uncapped, source, real, history, executor)
+    plan = make_plan(uncapped, source, real, folder, executor)
     return *_whole_clips(request, source, real, plan), plan
 
 
@@ -155,13 +154,15 @@ def _read_source(request: Request, asked: dict[str, Any], executor: Executor) ->
     }
     options |= {name: value for name, value in asked.items() if name != "sample_rate"}
     if request.from_set:
-        return (analysis := replace(request, options=options)), read_source(analysis, [], executor)
+        return (analysis := replace(request, options=options)), read_source(
+            analysis, OutputFolder(analysis), executor
+        )
     rate = FeatureSettings().sample_rate
     analysis = replace(request, options=options | {"sample_rate": rate})
-    source = read_source(analysis, [], executor)
+    source = read_source(analysis, OutputFolder(analysis), executor)
     if (usual := asked.get("sample_rate") or source.entry["sample_rates"][0][0]) > _AUDIBLE_RATE:
         analysis = replace(request, options=options | {"sample_rate": usual})
-        source = read_source(analysis, [], executor)
+        source = read_source(analysis, OutputFolder(analysis), executor)
     return analysis, source
 
 
@@ -205,20 +206,19 @@ def _whole_clips(request: Request, source: Source, real: RealRows, plan: JobPlan
         **{name: clips[name][own] for name in ("start", "end")},
     }
     table = RowTable(columns, labels, clips.events and clips.events.take(own))
-    splits = {name: np.bincount(of_row, mask) > 0 for name, mask in plan.plan.splits.items()}
+    splits = {name: np.bincount(of_row, mask) > 0 for name, mask in plan.splits.items()}
     rows, division = (
         table.for_planning(source.recipe.classes),
-        Division(splits, plan.plan.made, plan.plan.left_out[first]),
+        Division(splits, plan.made, plan.left_out[first]),
     )
-    new = plan_rows(rows, division, request.new_rows, plan.policies.of_split, plan.seed)
-    notices = [notice for notice in plan.notices if notice not in plan.plan.notices] + new.notices
-    return replace(real, table=table), replace(plan, rows=rows, plan=new, notices=notices)
+    new = plan_rows(rows, division, request.new_rows, plan.policies, plan.seed)
+    return replace(real, table=table), replace(plan, **vars(new))
 
 
 def _size(source: Source, files: RealRows, plan: JobPlan, audio: AudioFormat) -> int:
     table, headers = files.table, source.record.inputs.of(files.table["path"].tolist())[0]
-    uses = np.sum(list(plan.plan.splits.values()), axis=0)
-    for new in plan.plan.new.values():
+    uses = np.sum(list(plan.splits.values()), axis=0)
+    for new in plan.new.values():
         uses += np.bincount(new.parents[:, 0], minlength=len(table))
     usual = (source.entry.get("sample_rates") or [[48_000]])[0][0]  # A set keeps no header of each file.
     rates = audio.sample_rate or np.where(headers["sample_rate"] > 0, headers["sample_rate"], usual)

@@ -4,23 +4,23 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from augkit.build.recipe import Recipe
 from augkit.build.rows import RealRows
 from augkit.build.stages.plan import JobPlan
 from augkit.build.stages.write import WrittenShard
 from augkit.errors import counted, some
 from augkit.notices import Notice
 from augkit.store.manifest import SplitCounts
+from augkit.store.recipe import Recipe
 
 #: A gap between two classes' shares of padding from which a model could tell them apart.
 _TELLING_PADDING = 0.25
 
 
 def count_rows(
-    real: RealRows, job: JobPlan, shards: Sequence[WrittenShard], recipe: Recipe
+    real: RealRows, plan: JobPlan, shards: Sequence[WrittenShard], recipe: Recipe
 ) -> dict[str, SplitCounts]:
     """For each split its totals, and lists with one entry a class."""
-    rows, plan, width, counts = job.rows, job.plan, len(recipe.classes), dict[str, SplitCounts]()
+    rows, width, counts = plan.rows, len(recipe.classes), dict[str, SplitCounts]()
     recordings = np.unique(rows.recordings, return_inverse=True)[1]
     padding = _padding(real, recipe)
     for split, mask in plan.splits.items():

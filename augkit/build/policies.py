@@ -8,13 +8,15 @@ import numpy as np
 
 from augkit.augmentation.method import Batch, Layout
 from augkit.augmentation.policy import Policy, as_policy
-from augkit.build.recipe import Recipe
 from augkit.build.request import Request
 from augkit.build.rows import RealRows
 from augkit.frontend.extractor import Extractor
 from augkit.frontend.settings import FeatureSettings
 from augkit.planning.rows import Rows, Splits, training
+from augkit.planning.settings import SplitSettings
 from augkit.store.manifest import AutoEntry
+from augkit.store.originals import Originals
+from augkit.store.recipe import Recipe
 
 
 class Policies(NamedTuple):
@@ -33,11 +35,10 @@ def choose_policies(request: Request, recipe: Recipe, real: RealRows, rows: Rows
             own[:] = (method.with_auto(as_policy(auto["policy"])) for method in own)
 
     files = {file for method in request.methods for step in method.steps for file in step.files()}
-    if files and real.store:
+    if files and real.stored:
         from augkit.store.mixed_in import barred_files, barred_notice  # Its kernels take time to load.
 
-        stored, by_sound = (real.store, real.places, real.table), not request.options.get("ignore_copies")
-        barred = barred_files(files, splits, *stored, recipe.features, recipe.root, by_sound)
+        barred = barred_files(files, splits, real.stored, not request.settings(SplitSettings).ignore_copies)
         for split, own in chosen.of_split.items():
             own[:] = (policy.with_steps(methodcaller("without_files", barred[split])) for policy in own)
         chosen.notices.extend(barred_notice(barred))
@@ -50,8 +51,8 @@ def _choose_auto(request: Request, recipe: Recipe, real: RealRows, rows: Rows, m
     from augkit.augmentation.auto.sample import Examples
 
     members, examples = np.flatnonzero(mask & ~real.table["silent"]), None
-    if real.store and members.size and recipe.classes:
-        read = partial(_levels, recipe, real, members)
+    if real.stored and members.size and recipe.classes:
+        read = partial(_levels, real.stored, members)
         examples = Examples(read, rows.labels.take(members), rows.keys[members], rows.groups[members])
     waveforms = recipe.row_format.is_waveform
     can_rotate = bool(recipe.spatial) and recipe.channel_count == 4 and (waveforms or recipe.root.is_dir())
@@ -62,15 +63,12 @@ def _choose_auto(request: Request, recipe: Recipe, real: RealRows, rows: Rows, m
     return {"policy": choice.text, "reasons": list(choice.reasons)}
 
 
-def _levels(recipe: Recipe, real: RealRows, members: np.ndarray, positions: np.ndarray) -> Batch:
+def _levels(originals: Originals, members: np.ndarray, positions: np.ndarray) -> Batch:
     """The spectrograms of some of `members`. Stored samples give the default log-mel."""
-    assert real.store
-    rows = members[positions]
-    values, valid = real.store.read(real.places[rows]), real.table["valid_frames"][rows].astype(np.int64)
+    recipe, batch = originals.recipe, originals.features(members[positions])
     if not recipe.row_format.is_waveform:
-        return Batch(values, valid, recipe.layout)
+        return batch
     extractor = Extractor(features := FeatureSettings(sample_rate=recipe.features.sample_rate))
-    samples = values.reshape(len(rows), recipe.channel_count, -1)
-    frames = [extractor.valid_frames(length, recipe.window_samples) for length in valid.tolist()]
+    frames = [extractor.valid_frames(length, recipe.window_samples) for length in batch.valid.tolist()]
     layout = Layout("db", recipe.channel_count, extractor.band_hz, features.frame_seconds, False)
-    return Batch(np.stack(list(map(extractor, samples))), np.array(frames), layout)
+    return Batch(np.stack(list(map(extractor, batch.values))), np.array(frames), layout)

@@ -1,15 +1,15 @@
 """A job's real rows. What the audio decides is kept apart from the labels, so either can change alone."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 
-from augkit.build.recipe import Recipe
 from augkit.events import EVENT, cut_events, labels_of
 from augkit.planning.rows import Splits
 from augkit.ragged import Ragged
-from augkit.store.store import FeatureStore
+from augkit.store.originals import Originals
+from augkit.store.recipe import Recipe
 from augkit.store.table import RowTable, own_column, text_column
 
 #: Where a row lies in its clip: which window, which channel (-1 for all), the seconds from the start of the
@@ -35,11 +35,9 @@ class RealRows:
     batches: np.ndarray
     #: For each row, the `dropped` of its `CUT`.
     dropped: np.ndarray
-    #: Row i's features are row `places[i]` of `store`, which is None for rows expected from headers.
-    store: FeatureStore | None = None
-    places: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
-    #: The receipt of each of the store's shards.
-    receipts: list[dict] = field(default_factory=list)
+    #: The rows with their features, and the receipts of their shards. None for rows expected from headers.
+    stored: Originals | None = None
+    receipts: dict[Path, dict] = field(default_factory=dict)
     #: (path, reason) for each file that could not be used.
     damaged: list[tuple[str, str]] = field(default_factory=list)
     #: Files whose audio is not that of the folder's finished set, though their size and time are.
@@ -53,7 +51,6 @@ def row_table(clips: RowTable, cuts: np.ndarray, recipe: Recipe) -> RowTable:
     """The columns and labels of the rows that `cuts` take from `clips`, but for the `feature_columns`."""
     of_row, rate = cuts["clip"], recipe.features.sample_rate
     columns = {name: clips[name][of_row] for name in ("path", "group", *map(own_column, recipe.column_names))}
-    lengths, of_length = np.unique(cuts["length"], return_inverse=True)
     labels, events = clips.labels.take(of_row), None
     if recipe.has_events:
         each = [_events(clips, cut, recipe) for cut in cuts]
@@ -64,7 +61,7 @@ def row_table(clips: RowTable, cuts: np.ndarray, recipe: Recipe) -> RowTable:
         "channel": cuts["channel"].copy(),
         "start": cuts["start"].copy(),
         "duration": cuts["length"] / rate,
-        "valid_frames": np.array(list(map(recipe.valid_frames, lengths.tolist())), np.int32)[of_length],
+        "valid_frames": recipe.valid_frames(cuts["length"]),
     }
     return RowTable(dict(sorted(columns.items())), labels, events)
 
@@ -84,11 +81,3 @@ def _events(clips: RowTable, cut: np.void, recipe: Recipe) -> np.ndarray:
         cut_events(clips.events[cut["clip"]], start, start + seconds) if clips.events else np.empty(0, EVENT)
     )
     return recipe.fit_events(events, int(cut["length"]))
-
-
-def join_parents(parts: Sequence[np.ndarray]) -> np.ndarray:
-    """Arrays of (rows, parents) end to end. Policies with fewer partners are filled up with -1."""
-    width = max(part.shape[1] for part in parts)
-    return np.concatenate(
-        [np.pad(part, ((0, 0), (0, width - part.shape[1])), constant_values=-1) for part in parts]
-    )

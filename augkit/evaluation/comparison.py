@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, Any
 from augkit import limits
 from augkit.augmentation.policy import as_policy
 from augkit.build.executors.executor import Progress
-from augkit.build.recipe import Recipe
 from augkit.build.request import Location, place
 from augkit.build.settings import RunSettings
 from augkit.build.summary import Summary
@@ -38,6 +37,7 @@ from augkit.sources.settings import SourceSettings
 from augkit.store.manifest import read_manifest
 from augkit.store.mixed_in import identical_files
 from augkit.store.output import claimed, require_own_folder
+from augkit.store.recipe import Recipe
 from augkit.version import __version__
 
 if TYPE_CHECKING:

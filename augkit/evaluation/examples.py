@@ -13,8 +13,6 @@ from augkit.augmentation.method import Batch
 from augkit.augmentation.mixup import Mixing, draw_mixing
 from augkit.augmentation.policy import Policy, as_policy
 from augkit.augmentation.render import Source
-from augkit.build.recipe import Recipe
-from augkit.build.tasks.children import stored_source
 from augkit.evaluation.variants import Variant
 from augkit.inference import Frontend
 from augkit.loader.dataset import Dataset
@@ -27,6 +25,8 @@ from augkit.planning.plan import plan_rows
 from augkit.planning.settings import BalanceSettings
 from augkit.planning.splits import Division
 from augkit.store.manifest import read_rows
+from augkit.store.originals import Originals
+from augkit.store.recipe import Recipe
 
 _STEPS_PER_DRAW = 250
 _VALUES_PER_PREDICTION = 2**19
@@ -138,7 +138,7 @@ class Fold:
     def _audio(self) -> Source:
         stored, recipe = self.stored, self._recipe
         table = read_rows(stored.store, ("id", "path", "channel", "start", "duration", "valid_frames"))
-        source: Any = stored_source(stored.store, np.arange(len(stored)), table, recipe)
+        source: Any = Originals(recipe, table, stored.store, np.arange(len(stored))).as_source()
         kept = _DECODED_BYTES // (4 * recipe.channel_count * recipe.window_samples)
         return source._replace(sound=lru_cache(kept)(source.sound))
 

@@ -15,7 +15,10 @@ from augkit.notices import Notice
 from augkit.planning.parents import Classes, Picks, Pool
 from augkit.planning.quotas import goal, topped_up
 from augkit.planning.settings import BalanceSettings, ExpandSettings
-from augkit.ragged import Ragged
+from augkit.ragged import Ragged, ranks
+
+#: Some new rows, as the arrays of `NewRows` up to `keys`.
+_Part = tuple[np.ndarray, ...]
 
 
 class NewRows(NamedTuple):
@@ -29,7 +32,16 @@ class NewRows(NamedTuple):
     owner: np.ndarray
     #: Counts the rows of that class, or of that parent.
     ordinal: np.ndarray
+    #: The key of its draws, and its `Sound.turn`.
     keys: np.ndarray
+    turns: np.ndarray
+
+    def ids(self, split: str, classes: Sequence[str], real_ids: np.ndarray) -> np.ndarray:
+        named = zip(self.owner.tolist(), real_ids[self.parents[:, 0]], self.ordinal.tolist(), strict=True)
+        ids = (
+            f"new:{split}:{classes[own] if own >= 0 else parent}:{number}" for own, parent, number in named
+        )
+        return np.fromiter(ids, object)
 
     def take(self, rows: np.ndarray | slice) -> "NewRows":
         return NewRows(*(column[rows] for column in self))
@@ -50,32 +62,6 @@ def child_labels(labels: Ragged, parents: np.ndarray, policy: Policy, ran: np.nd
     return reduce(Ragged.union, map(labels.take, heard_parents(parents, policy, ran).T))
 
 
-def keep_partners(
-    new: NewRows,
-    owner: np.ndarray,
-    ordinal: np.ndarray,
-    parents: np.ndarray,
-    classes: Classes,
-    methods: Sequence[Policy],
-) -> None:
-    """Give the rows of `new` that an earlier set had their partners of any class again, where those remain.
-
-    Such partners are drawn from the whole split, so one added clip would otherwise change them all.
-    """
-
-    def identity(owner: np.ndarray, ordinal: np.ndarray, parents: np.ndarray) -> np.ndarray:
-        return subkeys(subkeys(subkeys(key_of("row"), owner + 1), ordinal), parents[:, 0] + 1)
-
-    _, now, before = np.intersect1d(
-        identity(new.owner, new.ordinal, new.parents), identity(owner, ordinal, parents), return_indices=True
-    )
-    for index, method in enumerate(methods):
-        for column, kind in enumerate(method.partners[: parents.shape[1] - 1], 1):
-            if kind == "any-class":
-                same = (new.method[now] == index) & np.isin(parents[before, column], classes.audible)
-                new.parents[now[same], column] = parents[before[same], column]
-
-
 class SplitPlanner:
     """Plans one split. `counts` follows the rows of each class as new ones are planned."""
 
@@ -88,9 +74,17 @@ class SplitPlanner:
 
     def plan(self, settings: BalanceSettings | ExpandSettings) -> NewRows:
         nothing = np.empty(0, np.int32)
-        parts = [NewRows(nothing.reshape(0, self._width), nothing, nothing, nothing, np.empty(0, np.uint64))]
+        parts: list[_Part] = [
+            (nothing.reshape(0, self._width), nothing, nothing, nothing, np.empty(0, np.uint64))
+        ]
         parts += self._top_up(settings) if isinstance(settings, BalanceSettings) else self._copy(settings)
-        return NewRows._make(map(np.concatenate, zip(*parts, strict=True)))
+        parents, method, owner, ordinal, keys = map(np.concatenate, zip(*parts, strict=True))
+        # A parent's children count on from a number of its own, to take turns with a method's choices.
+        first, turns = parents[:, 0], np.empty(len(keys), np.int64)
+        families = np.unique(method.astype(np.int64) << 32 | first, return_counts=True)[1]
+        turns[np.lexsort((ordinal, owner, first, method))] = ranks(families)
+        starts = subkeys(key_of(self._seed, "turn"), self._classes.rows.keys[first]) >> np.uint64(33)
+        return NewRows(parents, method, owner, ordinal, keys, turns + starts.astype(np.int64))
 
     def notices(self) -> list[str]:
         """What `plan` had to do differently from what was asked."""
@@ -99,7 +93,7 @@ class SplitPlanner:
         )
         return [Notice(text.format(some(self._lonely, 20)), "self-mixed")] if self._lonely else []
 
-    def _top_up(self, settings: BalanceSettings) -> Iterator[NewRows]:
+    def _top_up(self, settings: BalanceSettings) -> Iterator[_Part]:
         classes, methods = self._classes, len(self._methods)
         wanted, eligible = goal(classes.counts, settings), topped_up(classes.counts, settings)
         if not settings.max_reuse:
@@ -121,7 +115,7 @@ class SplitPlanner:
             parents = self._parents(pool, picks, method, keys, label)
             yield self._rows(parents, method, label, ordinal, keys)
 
-    def _copy(self, settings: ExpandSettings) -> Iterator[NewRows]:
+    def _copy(self, settings: ExpandSettings) -> Iterator[_Part]:
         classes, times = self._classes, settings.copies * len(self._methods)
         self._check_room(len(classes.members) * times)
         for label in (*classes.rarest_first, -1):
@@ -164,10 +158,10 @@ class SplitPlanner:
 
     def _rows(
         self, parents: np.ndarray, method: np.ndarray, owner: int, ordinal: np.ndarray, keys: np.ndarray
-    ) -> NewRows:
+    ) -> _Part:
         self._room -= len(keys)
         owners = np.full(len(keys), owner, np.int32)
-        return NewRows(parents, method.astype(np.int32), owners, ordinal.astype(np.int32), keys)
+        return parents, method.astype(np.int32), owners, ordinal.astype(np.int32), keys
 
     def _check_room(self, rows: int) -> None:
         if rows > self._room:

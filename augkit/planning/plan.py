@@ -9,17 +9,20 @@ from augkit import limits
 from augkit.augmentation.policy import Policy
 from augkit.errors import counted, some
 from augkit.notices import Notice, Topic, topic_of
-from augkit.planning.new_rows import NewRows, SplitPlanner, keep_partners
+from augkit.planning.new_rows import NewRows, SplitPlanner
 from augkit.planning.parents import Classes, turn_order
 from augkit.planning.quotas import capped, goal, topped_up
 from augkit.planning.rows import Rows, Splits, role_of
-from augkit.planning.settings import BalanceSettings, NewRowSettings, SplitSettings
-from augkit.planning.splits import Division, make_splits
-from augkit.planning.update import Earlier
+from augkit.planning.settings import BalanceSettings, NewRowSettings
+from augkit.planning.splits import Division
 
 
 @dataclass(frozen=True)
 class Plan:
+    rows: Rows
+    seed: int
+    #: For each training split, the policies that share its new rows.
+    policies: Mapping[str, Sequence[Policy]]
     #: The real rows of each split, after any cap.
     splits: Splits
     #: The splits that augkit divided, rather than the user.
@@ -32,31 +35,15 @@ class Plan:
     notices: list[str] = field(default_factory=list)
 
 
-def split_and_plan(
-    rows: Rows,
-    given: Splits,
-    splitting: SplitSettings,
-    settings: NewRowSettings,
-    methods: Sequence[Policy],
-    earlier: Earlier | None = None,
-) -> Plan:
-    """`make_splits`, then `plan_rows` with the same methods in every split."""
-    division = make_splits(rows, given, splitting, earlier)
-    return plan_rows(
-        rows, division, settings, dict.fromkeys(division.splits, methods), splitting.seed, earlier
-    )
-
-
 def plan_rows(
     rows: Rows,
     division: Division,
     settings: NewRowSettings,
     policies: Mapping[str, Sequence[Policy]],
     seed: int,
-    earlier: Earlier | None = None,
 ) -> Plan:
     """Cap each training split, then choose parents from its own rows for its own `policies`."""
-    plan = Plan(dict(division.splits), division.made, division.left_out)
+    plan = Plan(rows, seed, policies, dict(division.splits), division.made, division.left_out)
     order, room = turn_order(rows, seed), limits.MAX_ROWS - len(rows)
     notes: dict[str, list[str]] = {split: [] for split in plan.splits}
     for split, mask in plan.splits.items():
@@ -70,8 +57,6 @@ def plan_rows(
             classes = Classes(rows, order[kept[order]])
         planner = SplitPlanner(split, classes, policies[split], seed, room)
         plan.new[split], plan.new_counts[split] = planner.plan(settings), planner.counts - classes.counts
-        if earlier and split in earlier.new_rows:
-            keep_partners(plan.new[split], *earlier.new_rows[split], classes, policies[split])
         room -= len(plan.new[split].keys)
         notes[split] += planner.notices()
         if isinstance(settings, BalanceSettings):

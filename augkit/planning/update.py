@@ -1,7 +1,6 @@
 """What an update keeps from the earlier set, and the rows that it must leave out to keep it."""
 
 from collections import defaultdict
-from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -21,9 +20,6 @@ class Earlier(NamedTuple):
     known: np.ndarray
     #: The splits that augkit made. Only the held-out ones are read.
     splits: Splits
-    #: For each training split, the `owner`, `ordinal` and `parents` of its new rows, as in `NewRows`.
-    #: A parent that is gone is -1.
-    new_rows: Mapping[str, tuple[np.ndarray, np.ndarray, np.ndarray]] = {}
 
     def parts(self, held_out: list[str], otherwise: int) -> np.ndarray:
         """For a known row, the last of these splits that held it, or `otherwise`. -1 for a new row."""

@@ -15,7 +15,6 @@ from augkit.augmentation.policy import Policy, as_policies
 from augkit.augmentation.randomness import Randomness, key_of
 from augkit.augmentation.render import Rendered, Source, render
 from augkit.augmentation.window import RowMaker, Window
-from augkit.build.recipe import Recipe
 from augkit.errors import DataError, UsageError, require_known
 from augkit.frontend.log_mel import as_waveform
 from augkit.frontend.rows import RowSettings
@@ -25,6 +24,7 @@ from augkit.report.figures import Plot
 from augkit.report.settings import DEFAULT_SECONDS, MAX_CHILDREN, PreviewSettings
 from augkit.report.spectrograms import Member, draw_panels, family_panels, spell_draws
 from augkit.seld.settings import SPATIAL_OF_FEATURES
+from augkit.store.recipe import Recipe
 
 Audio = str | os.PathLike | ArrayLike
 
@@ -72,7 +72,7 @@ class Preview:
         longest = max(sound.samples.shape[1] for sound in sounds) / self._features.sample_rate
         recipe = self._recipe(self._settings.duration or longest, len(self.parent.samples))
 
-        maker = RowMaker(recipe.extractor, recipe.rows, recipe.layout)
+        maker = recipe.row_maker
 
         def member(values: np.ndarray, title: str, detail: str) -> Member:
             return Member(values[0, : recipe.channel_count], title, detail)
@@ -118,7 +118,7 @@ class Preview:
     def _load(self, audio: Audio, start: float) -> Sound:
         rate, seconds = self._features.sample_rate, self._settings.duration or DEFAULT_SECONDS
         recipe = self._recipe(1 / rate, 4)  # Four channels suit every kind of feature.
-        channels = recipe.decoded_channels
+        channels = recipe.rows.decoded_channels
         if isinstance(audio, str | os.PathLike):
             samples, _ = load_audio(
                 audio, sample_rate=rate, channels=channels, start=start, end=start + seconds
@@ -142,7 +142,7 @@ class Preview:
         recipe = self._recipe(
             self.parent.samples.shape[1] / self.parent.sample_rate, len(self.parent.samples)
         )
-        made = self._render(method, number, RowMaker(recipe.extractor, recipe.rows, recipe.layout))
+        made = self._render(method, number, recipe.row_maker)
         return Child(method, made.audio[0], number)
 
     def _render(self, method: Policy, number: int, maker: RowMaker) -> Rendered:

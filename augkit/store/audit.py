@@ -6,12 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from augkit.errors import counted
-from augkit.frontend.settings import FeatureSettings
 from augkit.planning.leaks import Leak, compared_pairs, find_leaks
-from augkit.planning.rows import Rows, Splits
+from augkit.planning.rows import Splits
 from augkit.store.copies import StoredAudio
 from augkit.store.manifest import Manifest
-from augkit.store.store import FeatureStore
+from augkit.store.originals import Originals
 from augkit.store.table import RowTable
 
 NO_GROUPS = (
@@ -27,18 +26,18 @@ class Audit(NamedTuple):
     not_checked: list[str]
 
 
-def audit(manifest: Manifest, store: FeatureStore, table: RowTable, rows: Rows, splits: Splits) -> Audit:
-    """Compare the splits of the real rows in `store` afresh, whatever the manifest says of leaks."""
+def audit(manifest: Manifest, originals: Originals, splits: Splits) -> Audit:
+    """Compare the splits of the real rows afresh, whatever the manifest says of leaks."""
     if not compared_pairs(splits):
         return Audit([], [], ["leakage, because no rows are held out from a training split"])
-    groups = groups_from(manifest, table)
+    table = originals.table
+    rows, groups = table.for_planning(manifest["classes"]), groups_from(manifest, table)
     checked = [f"groups (from {groups})" if groups else "files", "overlapping segments", "identical rows"]
     not_checked = [] if groups else [NO_GROUPS]
     if manifest["settings"]["splits"].get("ignore_copies"):
         not_checked.append("copies of a recording, because the set was built with --ignore-copies")
     else:
-        features = FeatureSettings.stored(manifest["settings"]["features"])
-        copies = StoredAudio(store, np.arange(len(table)), table, features).copies()
+        copies = StoredAudio(originals).copies()
         rows = replace(rows, copies=copies.pairs)
         if not copies.unchecked.all():
             checked.append("copies found by sound")

@@ -8,26 +8,24 @@ import numpy as np
 from augkit.augmentation.randomness import keys_of
 from augkit.errors import UsageError, some
 from augkit.planning.rows import Splits, role_of
-from augkit.store.manifest import Manifest, layout_of, splits_of
-from augkit.store.replay import rows_that_differ, stored_method
-from augkit.store.replay_audio import sounds_that_differ, stored_audio_method
-from augkit.store.store import FeatureStore, Shard
+from augkit.store.manifest import Manifest, splits_of
+from augkit.store.originals import Originals
+from augkit.store.replay import rows_that_differ, stored_policy
+from augkit.store.store import Shard
 from augkit.store.table import RowTable
 
 
 class ChildCheck:
-    """The arguments describe the real rows. About `sample` rows of each method are replayed."""
+    """About `sample` rows of each method are replayed."""
 
-    def __init__(
-        self,
-        manifest: Manifest,
-        store: FeatureStore,
-        real: RowTable,
-        keys: np.ndarray,
-        splits: Splits,
-        sample: int,
-    ) -> None:
-        self._manifest, self._store, self._real, self._splits = manifest, store, real, splits
+    def __init__(self, manifest: Manifest, originals: Originals, splits: Splits, sample: int) -> None:
+        self._manifest, self._originals, self._real, self._splits = (
+            manifest,
+            originals,
+            originals.table,
+            splits,
+        )
+        keys = keys_of(originals.table["id"])
         self._by_key = np.argsort(keys)
         self._sorted_keys = keys[self._by_key]
         entries = manifest["shards"]
@@ -63,15 +61,12 @@ class ChildCheck:
             yield f"{name}: parents and drawn values do not give {some(list(table['id'][differing]))}"
 
     def _replay(self, title: str, shard: Shard, parents: np.ndarray) -> list[int]:
-        manifest, waveforms = self._manifest, self._store.row_format.is_waveform
+        waveforms = self._originals.recipe.row_format.is_waveform
         try:
-            method = (stored_audio_method if waveforms else stored_method)(manifest["methods"][title])
+            policy = stored_policy(self._manifest["methods"][title], waveforms)
         except UsageError as why:
             self.not_replayed[title] = str(why)
             return []
         rows = np.linspace(0, len(parents) - 1, min(self._rows_a_shard[title], len(parents))).astype(int)
         self.replayed[title] += len(rows)
-        sampled = shard, rows, parents[rows], method, self._store
-        if waveforms:
-            return sounds_that_differ(*sampled, self._real["duration"], manifest)
-        return rows_that_differ(*sampled, self._real["valid_frames"], layout_of(manifest))
+        return rows_that_differ(shard, rows, parents[rows], policy, self._originals)

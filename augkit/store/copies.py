@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cached_property, partial
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Self
@@ -16,12 +16,10 @@ from augkit.augmentation.randomness import keys_of
 from augkit.copies.landmarks import landmarks_of
 from augkit.copies.search import Copies, Recordings, search
 from augkit.copies.sketch import Sketcher, Sketches
-from augkit.frontend.extractor import Extractor
-from augkit.frontend.settings import FeatureSettings
 from augkit.limits import usable_cpus
-from augkit.store.manifest import original_shards, read_manifest, read_rows, store_of
+from augkit.store.manifest import read_manifest
+from augkit.store.originals import Originals, read_originals
 from augkit.store.store import FeatureStore
-from augkit.store.table import PLANNING_COLUMNS, RowTable
 
 #: Calls a function on each item, perhaps on other machines, and gives the results in order.
 Map = Callable[[Callable, Sequence], Iterable]
@@ -31,17 +29,17 @@ _NOISE_WINDOW_SECONDS = 10
 
 
 class StoredAudio:
-    """Real rows as the search for copies sees them.
+    """Real rows, with their `PLANNING_COLUMNS`, as the search for copies sees them."""
 
-    Row i of `table`, which has the `PLANNING_COLUMNS`, is row `places[i]` of `store`.
-    """
-
-    def __init__(
-        self, store: FeatureStore, places: np.ndarray, table: RowTable, features: FeatureSettings
-    ) -> None:
-        self._store, self._places, self.table, self._features = store, places, table, features
-        self._channels = store.row_format.level_planes or store.row_format.shape[0]
-        self._sketcher = Sketcher(features, self._channels)
+    def __init__(self, originals: Originals) -> None:
+        self._store, self._places, self.table = originals.store, originals.places, originals.table
+        recipe, table = originals.recipe, originals.table
+        self._features, self._extractor, self._channels = (
+            recipe.features,
+            recipe.extractor,
+            recipe.channel_count,
+        )
+        self._sketcher = Sketcher(recipe.features, self._channels)
         spans = np.column_stack([table["start"], table["start"] + table["duration"]])
         self._recordings = Recordings(
             keys_of(table["path"]), table["channel"], keys_of(table["group"]), spans
@@ -50,12 +48,7 @@ class StoredAudio:
     @classmethod
     def of_set(cls, folder: Path) -> Self:
         """All real rows of a finished set."""
-        manifest = read_manifest(folder)
-        store = store_of(folder, manifest, original_shards(manifest))
-        table = read_rows(store, PLANNING_COLUMNS)
-        return cls(
-            store, np.arange(len(table)), table, FeatureSettings.stored(manifest["settings"]["features"])
-        )
+        return cls(read_originals(folder, read_manifest(folder))[0])
 
     def copies(self, workers: int | None = None, map: Map | None = None) -> Copies:
         """The rows of different groups that hold the same recording. `map` reads them in place of threads."""
@@ -131,10 +124,6 @@ class StoredAudio:
                 (window.start, window.start + seconds),
                 self._sketcher(self._extractor(samples)[None], np.array([seconds])),
             )
-
-    @cached_property
-    def _extractor(self) -> Extractor:
-        return Extractor(self._features)
 
 
 def _stored_landmarks(

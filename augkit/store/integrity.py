@@ -16,8 +16,8 @@ from augkit.store.writer import checksum, summed_measures
 
 class Checked(NamedTuple):
     faults: list[str]
-    #: The shard as it is on disk, if its rows can be read.
-    shard: Shard | None = None
+    #: The shard's size on disk, or 0 if its rows cannot be read.
+    bytes: int = 0
 
 
 def check_shard(folder: Path, manifest: Manifest, name: str) -> Checked:
@@ -56,7 +56,7 @@ def check_shard(folder: Path, manifest: Manifest, name: str) -> Checked:
         )
     elif not faults and not np.allclose(summed_measures(measures), entry["planes"], rtol=1e-6, atol=1e-3):
         faults.append(f"{name}: the manifest's statistics are not those of its values")
-    return Checked(faults, shard)
+    return Checked(faults, shard.bytes)
 
 
 def holds_table(path: Path, table: RowTable, multi_hot_width: int) -> bool:

@@ -198,12 +198,16 @@ def original_shards(manifest: Manifest) -> list[str]:
     return [name for name, entry in manifest["shards"].items() if entry["method"] == ORIGINAL]
 
 
-def split_masks(store: FeatureStore, memberships: Sequence[Sequence[str]]) -> Splits:
-    """Which of a store's rows each split holds, given the splits of each of its shards."""
-    names = dict.fromkeys(name for splits in memberships for name in splits)
-    return {
-        name: np.repeat([name in splits for splits in memberships], np.diff(store.starts)) for name in names
-    }
+def shard_name(path: Path) -> str:
+    """How the manifest names the shard at `path`."""
+    return f"{path.parent.name}/{path.name}"
+
+
+def split_masks(manifest: Manifest, shards: Sequence[str]) -> Splits:
+    """Which of the rows of these shards, end to end, each split holds."""
+    sizes, listed = [manifest["shards"][name]["rows"] for name in shards], splits_of(manifest, shards)
+    names = dict.fromkeys(name for splits in listed for name in splits)
+    return {name: np.repeat([name in splits for splits in listed], sizes) for name in names}
 
 
 def splits_of(manifest: Manifest, shards: Iterable[str]) -> list[tuple[str, ...]]:

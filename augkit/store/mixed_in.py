@@ -8,30 +8,19 @@ import numpy as np
 
 from augkit.augmentation.policy import Policy
 from augkit.errors import counted, some
-from augkit.frontend.settings import FeatureSettings
 from augkit.notices import Notice
 from augkit.planning.rows import Splits, held_out_from, training
 from augkit.store.copies import StoredAudio
-from augkit.store.manifest import Manifest, original_shards, read_rows, split_masks, splits_of, store_of
-from augkit.store.store import FeatureStore
-from augkit.store.table import PLANNING_COLUMNS, RowTable
+from augkit.store.manifest import Manifest
+from augkit.store.originals import Originals, read_originals
 from augkit.store.writer import checksum
 
 
 def barred_files(
-    files: Collection[Path],
-    splits: Splits,
-    store: FeatureStore,
-    places: np.ndarray,
-    table: RowTable,
-    features: FeatureSettings,
-    root: Path,
-    by_sound: bool = True,
+    files: Collection[Path], splits: Splits, originals: Originals, by_sound: bool = True
 ) -> dict[str, frozenset[Path]]:
-    """For each training split, those of `files` that are a clip which it holds out, or a copy of one.
-
-    Row i of `table` is row `places[i]` of `store`, and its path starts from `root`.
-    """
+    """For each training split, those of `files` that are a clip which it holds out, or a copy of one."""
+    table = originals.table
     held_out = {split: held_out_from(splits, split) for split in training(splits)}
     rows = np.flatnonzero(np.logical_or.reduce([np.zeros(len(table), bool), *held_out.values()]))
     if not (files and rows.size):
@@ -39,10 +28,10 @@ def barred_files(
     files, row_of = sorted(files), defaultdict(list)
     for row in rows.tolist():
         row_of[table["path"][row]].append(row)
-    paths = {root / name: own for name, own in row_of.items()}
+    paths = {originals.recipe.root / name: own for name, own in row_of.items()}
     found = [(file, paths[path]) for file, path in identical_files(files, paths)]
     if by_sound:
-        pairs = StoredAudio(store, places[rows], table.take(rows), features).copies_in(files)
+        pairs = StoredAudio(originals.take(rows)).copies_in(files)
         found += [(files[file], [int(rows[row])]) for file, row in pairs]
     return {
         split: frozenset(file for file, own in found if mask[own].any()) for split, mask in held_out.items()
@@ -53,15 +42,8 @@ def without_held_out(policy: Policy, folder: Path, manifest: Manifest, split: st
     """The policy for a training split of the finished set in `folder`, never mixing in what it holds out."""
     if not (files := {file for step in policy.steps for file in step.files()}):
         return policy
-    names = original_shards(manifest)
-    store = store_of(folder, manifest, names)
-    table, splits = read_rows(store, PLANNING_COLUMNS), split_masks(store, splits_of(manifest, names))
-    settings, root = manifest["settings"], Path(manifest["source"]["root"])
-    features, by_sound = (
-        FeatureSettings.stored(settings["features"]),
-        not settings["splits"].get("ignore_copies"),
-    )
-    barred = barred_files(files, splits, store, np.arange(len(table)), table, features, root, by_sound)
+    originals, splits = read_originals(folder, manifest)
+    barred = barred_files(files, splits, originals, not manifest["settings"]["splits"].get("ignore_copies"))
     return policy.with_steps(lambda step: step.without_files(barred.get(split, frozenset())))
 
 

@@ -21,14 +21,11 @@ from augkit.store.manifest import (
     Manifest,
     original_shards,
     read_manifest,
-    read_rows,
-    row_format_of,
-    split_masks,
-    splits_of,
 )
 from augkit.store.normalization import pooled_statistics
-from augkit.store.store import FeatureStore, Shard
-from augkit.store.table import ORIGINAL, PLANNING_COLUMNS, read_table
+from augkit.store.originals import read_originals
+from augkit.store.store import Shard
+from augkit.store.table import ORIGINAL, read_table
 
 
 @dataclass(repr=False)
@@ -87,32 +84,28 @@ def verify(path: str | os.PathLike, sample: int = 200) -> Verification:
         checked = dict(zip(entries, pool.map(partial(check_shard, folder, manifest), entries), strict=True))
     result.faults += [fault for own in checked.values() for fault in own.faults]
     result.faults += _statistics_faults(manifest)
-    shards = {name: own.shard for name, own in checked.items() if own.shard}
-    if len(shards) < len(checked):
+    if not all(own.bytes for own in checked.values()):
         result.notices.append("counts, ancestry and leakage are checked once every shard can be read")
         return result
+    for name, entry in entries.items():  # A shard of another size is still examined.
+        entry["bytes"] = checked[name].bytes
     try:
-        _check_rows(manifest, shards, sample, result)
+        _check_rows(folder, manifest, sample, result)
     except DataError as error:
         result.faults.append(str(error))
     return result
 
 
-def _check_rows(manifest: Manifest, shards: dict[str, Shard], sample: int, result: Verification) -> None:
-    names, width = original_shards(manifest), len(manifest["classes"])
-    store = FeatureStore([shards[name] for name in names], row_format_of(manifest))
-    real = read_rows(store, PLANNING_COLUMNS)
-    rows, splits = real.for_planning(manifest["classes"]), split_masks(store, splits_of(manifest, names))
-    leaks, result.checked, result.not_checked = audit(manifest, store, real, rows, splits)
+def _check_rows(folder: Path, manifest: Manifest, sample: int, result: Verification) -> None:
+    (originals, splits), width = read_originals(folder, manifest), len(manifest["classes"])
+    leaks, result.checked, result.not_checked = audit(manifest, originals, splits)
     for leak in leaks:
         (result.faults if leak.made else result.notices).append(str(leak))
 
-    children, keys, counts = ChildCheck(manifest, store, real, rows.keys, splits, sample), [], {}
-    for name, shard in shards.items():
-        table, method = (
-            read_table(shard.path, ("id", "method", "parents")),
-            manifest["shards"][name]["method"],
-        )
+    children, keys, counts = ChildCheck(manifest, originals, splits, sample), [], {}
+    for name, entry in manifest["shards"].items():
+        shard, method = Shard(folder / name, entry["rows"], entry["bytes"]), entry["method"]
+        table = read_table(shard.path, ("id", "method", "parents"))
         keys.append(keys_of(table["id"]))
         if table["label"].min() < -1 or table["label"].max() >= width:
             raise DataError(f"{name} has labels outside the manifest's {width:,} classes")

@@ -43,9 +43,9 @@ class RowFormat(NamedTuple):
     def row_bytes(self) -> int:
         return math.prod(self.shape) * np.dtype(self.dtype).itemsize
 
-    def stored_bytes(self, rows: int) -> int:
-        """About what this many rows take on disk, with their names and draws."""
-        return rows * (self.row_bytes + self.multi_hot_width + 300)
+    def stored_bytes(self, rows: int, steps: int = 0) -> int:
+        """About what this many rows take on disk, with their names and the draws of so many steps."""
+        return rows * (self.row_bytes + self.multi_hot_width + 300 + 100 * steps)
 
     def blocks(self, rows: int) -> list[slice]:
         """Runs of rows that stay in the processor's cache while they are worked on."""

@@ -147,6 +147,19 @@ def test_shards_that_nothing_has_changed_are_kept(tmp_path):
     assert augkit.verify(out)
 
 
+@pytest.mark.parametrize(("job", "quota"), [(augkit.balance, {"target": 30}), (augkit.expand, {"copies": 2})])
+def test_new_rows_of_untouched_classes_keep_their_partners(job, quota, tmp_path):
+    source, out = class_folders(tmp_path / "in", a=5, b=7, c=6), tmp_path / "out"
+    job(source, out, method=["mix-shuffle+freq-mixstyle", "rayleigh"], **quota)
+    untouched = {name: row for name, row in new_rows(out).items() if row["class"] != "c"}
+    class_folders(tmp_path / "more", c=3)
+    for file in (tmp_path / "more/c").iterdir():
+        file.rename(source / f"c/more-{file.name}")
+    job(source, out, update=True)
+    assert len(untouched) == 48 and augkit.verify(out)
+    assert_among(untouched, new_rows(out))
+
+
 def test_an_interrupted_update_leaves_the_old_set_whole_and_resumes(tmp_path):
     source, out = class_folders(tmp_path / "in", a=6, b=4), tmp_path / "out"
     augkit.balance(source, out, target=9, folds=2, method="rayleigh")

@@ -4,10 +4,9 @@ import numpy as np
 
 import augkit
 from augkit.augmentation.policy import as_policy
-from augkit.frontend.settings import FeatureSettings
-from augkit.store.manifest import original_shards, read_manifest, read_rows, store_of
+from augkit.store.manifest import read_manifest
 from augkit.store.mixed_in import barred_files, without_held_out
-from augkit.store.table import PLANNING_COLUMNS
+from augkit.store.originals import read_originals
 from benchmarks.copies import plant
 from tests.copies.test_copies import RATE, scene, write
 
@@ -19,12 +18,11 @@ def test_held_out_audio_is_found_in_a_noise_folder_by_its_bytes_or_its_sound(tmp
     plant(clips / "0.wav", noise / "lossy", "all", np.random.default_rng(0)).rename(noise / "lossy.audio")
     shutil.copy(clips / "4.wav", noise / "silent.wav")
     augkit.extract(clips, tmp_path / "set", workers=1)
-    manifest = read_manifest(tmp_path / "set")
-    store = store_of(tmp_path / "set", manifest, original_shards(manifest))
-    table, splits = read_rows(store, PLANNING_COLUMNS), {}
+    originals, _ = read_originals(tmp_path / "set", read_manifest(tmp_path / "set"))
+    table, splits = originals.table, {}
     for fold, names in (("fold1", ["0.wav", "4.wav"]), ("fold2", ["1.wav", "2.wav"])):
         splits |= {f"{fold}/test": (test := np.isin(table["path"], names)), f"{fold}/train": ~test}
-    barred = barred_files(list(noise.iterdir()), splits, store, np.arange(5), table, FeatureSettings(), clips)
+    barred = barred_files(list(noise.iterdir()), splits, originals)
     assert {split: {file.stem for file in own} for split, own in barred.items()} == {
         "fold1/train": {"lossy", "silent"},
         "fold2/train": {"long"},

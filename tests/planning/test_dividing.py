@@ -11,9 +11,10 @@ from hypothesis import strategies as st
 from augkit import UsageError
 from augkit.augmentation.randomness import keys_of
 from augkit.planning.leaks import find_leaks, left_out_notice
-from augkit.planning.plan import split_and_plan
+from augkit.planning.plan import plan_rows
 from augkit.planning.rows import Rows
 from augkit.planning.settings import SplitSettings
+from augkit.planning.splits import make_splits
 from augkit.planning.together import together
 from augkit.planning.update import Earlier
 from augkit.ragged import Ragged
@@ -54,9 +55,8 @@ def rows_of(clips):
 
 
 def plan_of(rows, earlier=None, **splitting):
-    return split_and_plan(
-        rows, {"train": np.ones(len(rows), bool)}, SplitSettings(**splitting), None, [], earlier
-    )
+    division = make_splits(rows, {"train": np.ones(len(rows), bool)}, SplitSettings(**splitting), earlier)
+    return plan_rows(rows, division, None, {}, 0)
 
 
 def grouped(labels, groups):

@@ -10,10 +10,10 @@ from augkit import UsageError
 from augkit.augmentation.policy import as_policies
 from augkit.augmentation.randomness import keys_of
 from augkit.planning.leaks import find_leaks
-from augkit.planning.plan import split_and_plan
+from augkit.planning.plan import plan_rows
 from augkit.planning.rows import Rows, held_out_from, memberships
 from augkit.planning.settings import BalanceSettings, ExpandSettings, SplitSettings
-from augkit.planning.update import Earlier
+from augkit.planning.splits import make_splits
 from augkit.ragged import Ragged
 
 #: A recording is (labels, group, windows).
@@ -35,6 +35,11 @@ def rows_of(entries, sounds=None):
     ids, labels, recordings, groups = zip(*entries, strict=True)
     keys = keys_of(ids), keys_of(recordings), keys_of(groups), keys_of(sounds or ids)
     return Rows(tuple("abcd"), Ragged.from_numbers(labels), *keys)
+
+
+def split_and_plan(rows, given, splitting, growth, methods):
+    division = make_splits(rows, given, splitting)
+    return plan_rows(rows, division, growth, dict.fromkeys(division.splits, methods), splitting.seed)
 
 
 def plan_of(entries, growth=None, methods=("rayleigh",), sounds=None, given_splits=None, **splitting):
@@ -254,22 +259,6 @@ def test_silent_rows_are_parents_only_in_a_class_without_audible_ones(recordings
     assert (plan.new_counts["train"] + np.bincount(labels, minlength=4))[labels].min() >= getattr(
         new_rows, "target", 3
     )
-
-
-@pytest.mark.parametrize("new_rows", [BalanceSettings(target=30), ExpandSettings(copies=2)])
-def test_an_update_keeps_the_new_rows_of_untouched_classes(new_rows):
-    methods, entries = as_policies(["mix-shuffle+freq-mixstyle", "rayleigh"]), one_each([5, 7, 9])
-    before = split_and_plan(
-        rows_of(entries[:-3]), {"train": np.ones(18, bool)}, SplitSettings(), new_rows, methods
-    )
-    old = before.new["train"]
-    earlier = Earlier(np.arange(21) < 18, {}, {"train": (old.owner, old.ordinal, old.parents)})
-    after = split_and_plan(
-        rows_of(entries), {"train": np.ones(21, bool)}, SplitSettings(), new_rows, methods, earlier
-    )
-    untouched = old.keys[old.parents[:, 0] < 12]
-    assert len(untouched) >= 48
-    assert all(named(entries, before)[key] == named(entries, after)[key] for key in untouched)
 
 
 def test_a_held_out_split_with_a_prefix_but_no_training_rows_is_no_fold():

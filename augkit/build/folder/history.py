@@ -1,5 +1,6 @@
 """Which clips a set has held out, now or before. An update keeps them there."""
 
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,14 +9,13 @@ from zipfile import BadZipFile
 import numpy as np
 
 from augkit.augmentation.randomness import keys_of, subkeys
+from augkit.build.folder.earlier import EarlierJob
 from augkit.build.folder.journal import SPLITS
-from augkit.build.folder.output import EarlierJob
 from augkit.build.folder.reuse import split_id
-from augkit.build.request import Request
 from augkit.planning.rows import Splits, held_out_from, role_of, training
 from augkit.planning.splits import Division
 from augkit.planning.update import Earlier
-from augkit.store.manifest import splits_of
+from augkit.store.manifest import shard_name, split_masks
 from augkit.store.table import RowTable, read_table
 from augkit.store.writer import whole_file
 
@@ -30,12 +30,14 @@ class History:
     keys: np.ndarray = field(default_factory=lambda: np.empty(0, _KEYS))
     #: Masks of the entries, for the held-out splits alone.
     held_out: Splits = field(default_factory=dict)
-    job: EarlierJob | None = None
     #: Files whose training rows a cap has left out, where the entries are only those of stored rows.
     capped: frozenset[str] = frozenset()
 
-    def of(self, table: RowTable) -> np.ndarray:
-        """For each row an entry of its clip, or -1. A clip is known by its sound, or else its name."""
+    def of(self, table: RowTable, unknown: Collection[str]) -> np.ndarray:
+        """For each row an entry of its clip, or -1, as for the files `unknown`.
+
+        A clip is known by its sound, or else its name.
+        """
         if not self.keys.size:
             return np.full(len(table), -1)
         keys = _keys(table)
@@ -46,7 +48,7 @@ class History:
             fresh = (entries >= 0) & (found[of_row] < 0)
             found[of_row[fresh]] = entries[fresh]
             free &= ~np.isin(self.keys["clip"], self.keys["clip"][entries[fresh]])
-        return found[of_row]
+        return np.where(np.isin(keys_of(table["path"]), keys_of(unknown)), -1, found[of_row])
 
     def earlier(self, entries: np.ndarray, table: RowTable, made: list[str]) -> Earlier:
         """What the splitter must keep. A group that has gone takes its old side when it returns."""
@@ -94,25 +96,21 @@ class History:
         return {name: np.append(mask, False)[entries] for name, mask in self.held_out.items()}
 
 
-def read_history(request: Request, earlier: list[EarlierJob]) -> History:
-    """The history of the finished set, for a job that keeps or replaces it."""
-    manifest = request.finished
-    if not manifest or not (request.base or request.running.overwrite):
-        return History()
-    job, names = earlier[0], [name for name in manifest["splits"] if role_of(name) != "train"]
+def read_history(job: EarlierJob) -> History:
+    """The history of a finished set."""
+    assert job.manifest
     with suppress(OSError, ValueError, BadZipFile), np.load(job.folder / SPLITS) as stored:
         keys = stored["keys"]
         masks = np.unpackbits(stored["masks"], axis=1, count=len(keys)).astype(bool)
-        return History(keys, dict(zip(stored["names"].tolist(), masks, strict=True)), job)
+        return History(keys, dict(zip(stored["names"].tolist(), masks, strict=True)))
     # 0.1.0 kept no history, but its shards say where its rows are.
-    shards = list(job.shards(real=True)) if names else []
-    if not shards:
-        return History(job=job)
+    shards = list(job.shards(real=True))
+    splits = split_masks(job.manifest, list(map(shard_name, shards)))
+    if not (held_out := {name: mask for name, mask in splits.items() if role_of(name) != "train"}):
+        return History()
     tables = [read_table(path, ("id", "path", "group", "silent", "row_hash")) for path in shards]
-    listed = splits_of(manifest, [f"{path.parent.name}/{path.name}" for path in shards])
-    held_out = {name: np.repeat([name in own for own in listed], list(map(len, tables))) for name in names}
-    capped = job.record.inputs.paths if manifest["settings"]["growth"].get("cap") else ()
-    return History(_keys(RowTable.join(tables)), held_out, job, frozenset(capped))
+    capped = job.record.inputs.paths if job.manifest["settings"]["growth"].get("cap") else ()
+    return History(_keys(RowTable.join(tables)), held_out, frozenset(capped))
 
 
 def _clip_ids(table: RowTable) -> list[str]:

@@ -86,7 +86,7 @@ def _by_marks(paths: list[str], marks: np.ndarray) -> dict[tuple, str]:
     return {key: path for key, path in zip(keys, paths, strict=True) if counts[key] == 1}
 
 
-class Record(NamedTuple):
+class JobRecord(NamedTuple):
     """Everything that decides a set's rows."""
 
     #: Plain JSON values, under the names that the user knows.
@@ -114,7 +114,7 @@ class Record(NamedTuple):
             np.save(file, self.inputs.files)
 
     @classmethod
-    def read(cls, folder: Path) -> "Record":
+    def read(cls, folder: Path) -> "JobRecord":
         """The record in a job's folder. One that is lost or damaged is empty."""
         with suppress(OSError, ValueError, EOFError):
             settings = json.loads((folder / SETTINGS).read_bytes())
@@ -125,7 +125,7 @@ class Record(NamedTuple):
         return NO_RECORD
 
 
-NO_RECORD = Record({}, Inputs([], np.zeros(0, FILE)))
+NO_RECORD = JobRecord({}, Inputs([], np.zeros(0, FILE)))
 
 
 def _first_release_inputs(path: Path) -> Inputs:

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from augkit.build.folder.output import EarlierJob
-from augkit.build.folder.record import VERSION, Record
-from augkit.build.recipe import Recipe
+from augkit.build.folder.earlier import EarlierJob
+from augkit.build.folder.record import VERSION, JobRecord
 from augkit.build.rows import CUT
+from augkit.store.recipe import Recipe
 from augkit.store.store import Shard
 from augkit.store.table import RowTable, read_table
 
@@ -74,7 +74,7 @@ def read_stored(
 
 
 def reusable_rows(
-    jobs: list[EarlierJob], record: Record, recipe: Recipe, clips: Mapping[str, int], expected: np.ndarray
+    jobs: list[EarlierJob], record: JobRecord, recipe: Recipe, clips: Mapping[str, int], expected: np.ndarray
 ) -> Stored:
     """The rows of each clip that one of `jobs` decoded whole. `expected` counts each clip's rows."""
     found, done = Stored(np.empty(0, STORED), {}), np.zeros(len(expected), bool)
@@ -102,7 +102,7 @@ def rewritten_files(job: EarlierJob, touched: list[str], table: RowTable) -> lis
     return sorted(paths.intersection(touched))
 
 
-def _with_same_features(jobs: list[EarlierJob], record: Record, recipe: Recipe) -> Iterator[EarlierJob]:
+def _with_same_features(jobs: list[EarlierJob], record: JobRecord, recipe: Recipe) -> Iterator[EarlierJob]:
     names = [
         VERSION,
         *(group.spell(name) for group in (recipe.features, recipe.rows) for name in group.values()),

@@ -14,7 +14,6 @@ from augkit.build.inputs import checks
 from augkit.build.inputs.damage import require_no_damage, require_whole_download
 from augkit.build.inputs.headers import default_duration, read_headers, settle_channels
 from augkit.build.inputs.stored import Found, require_same_rows
-from augkit.build.recipe import Recipe
 from augkit.build.request import Request
 from augkit.build.rows import CUT, RealRows, row_table
 from augkit.errors import DataError, UsageError, some
@@ -29,6 +28,7 @@ from augkit.sources.assembly.new_files import without_new_files
 from augkit.sources.catalog import Catalog, Clip
 from augkit.sources.settings import SourceSettings
 from augkit.store.manifest import SourceEntry, read_manifest
+from augkit.store.recipe import Recipe
 from augkit.store.table import RowTable, own_column, text_column
 
 

@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from augkit.audio.load import load_audio
-from augkit.build.recipe import Recipe
 from augkit.build.request import Request
 from augkit.errors import DataError, UsageError, counted, some
 from augkit.notices import Notice
 from augkit.ragged import Ragged
+from augkit.store.recipe import Recipe
 from augkit.store.table import RowTable
 
 #: Audio is recorded faster than this only for its ultrasound.

@@ -2,13 +2,12 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from augkit.augmentation.randomness import keys_of
 from augkit.build.folder.record import FILE, Inputs
-from augkit.build.recipe import Recipe
 from augkit.build.request import Request, place
 from augkit.build.rows import RealRows
 from augkit.errors import UsageError
@@ -16,15 +15,9 @@ from augkit.frontend.rows import RowSettings
 from augkit.frontend.settings import FeatureSettings
 from augkit.options import Options
 from augkit.sources.settings import SourceSettings
-from augkit.store.manifest import (
-    Manifest,
-    SourceEntry,
-    original_shards,
-    read_rows,
-    split_masks,
-    splits_of,
-    store_of,
-)
+from augkit.store.manifest import Manifest, SourceEntry, original_shards, splits_of
+from augkit.store.originals import read_originals
+from augkit.store.recipe import Recipe
 from augkit.store.table import COLUMNS, RowTable, own_column
 
 
@@ -80,31 +73,17 @@ def read_set(request: Request, manifest: Manifest) -> Found:
             "say where it is now with --audio-root"
         )
 
-    names = original_shards(manifest)
-    store, splits = store_of(folder, manifest, names), splits_of(manifest, names)
-    receipts: list[dict[str, Any]] = [dict(manifest["shards"][name]) for name in names]
-    columns = {*COLUMNS, *stored.feature_columns, *map(own_column, recipe.column_names)} - {
-        "method",
-        "parents",
-    }
-    table, batches = (
-        read_rows(store, sorted(columns)),
-        np.repeat(np.arange(len(names)), np.diff(store.starts)),
-    )
+    columns = {*COLUMNS, *stored.feature_columns, *map(own_column, recipe.column_names)}
+    originals, given = read_originals(folder, manifest, sorted(columns - {"method", "parents"}))
+    names, originals = original_shards(manifest), replace(originals, recipe=recipe)
+    receipts: dict[Path, dict] = {folder / name: dict(manifest["shards"][name]) for name in names}
+    batches = np.repeat(np.arange(len(names)), np.diff(originals.store.starts))
     damaged = [(entry["path"], entry["reason"]) for entry in manifest["skipped"]]
-    rows = RealRows(
-        table,
-        split_masks(store, splits),
-        batches,
-        np.zeros_like(batches),
-        store,
-        np.arange(len(table)),
-        receipts,
-        damaged,
-    )
+    rows = RealRows(originals.table, given, batches, np.zeros_like(batches), originals, receipts, damaged)
     files = np.zeros(len(names), FILE)
     files["labels"] = keys_of(
-        f"{own['checksum']} {where}" for own, where in zip(receipts, splits, strict=True)
+        f"{own['checksum']} {where}"
+        for own, where in zip(receipts.values(), splits_of(manifest, names), strict=True)
     )
     entry = manifest["source"].copy()
     entry.update({"path": str(folder), "root": str(recipe.root), "layout": "the real rows of an augkit set"})

@@ -1,7 +1,7 @@
 """Stage 4 of a job that writes audio: every real and new file, made from the source at its own rate."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,17 +17,15 @@ from augkit.augmentation.render import Source, render
 from augkit.augmentation.window import Window
 from augkit.build.executors.executor import Executor
 from augkit.build.executors.partition import partition
-from augkit.build.recipe import Recipe
 from augkit.build.rows import RealRows
 from augkit.build.stages.plan import JobPlan
-from augkit.build.stages.write import turns_of
-from augkit.build.tasks.children import new_ids
 from augkit.errors import DataError
 from augkit.events import EVENT, cut_events, fit_events, labels_of
 from augkit.ragged import Ragged
 from augkit.store.export.encoding import fits_16_bits, write_audio
 from augkit.store.export.listing import Listing, steps_text
 from augkit.store.output import write_whole
+from augkit.store.recipe import Recipe
 from augkit.store.table import ORIGINAL, RowTable, text_column
 
 #: Making and writing a file takes about this many times as long as decoding it.
@@ -48,21 +46,21 @@ class AudioFormat(NamedTuple):
 def list_files(recipe: Recipe, real: RealRows, plan: JobPlan) -> Listing:
     """Each split's real files and then its new ones. A new file has its parent's labels until it is made."""
     tables = []
-    for split, mask in plan.plan.splits.items():
+    for split, mask in plan.splits.items():
         rows = np.flatnonzero(mask)
         tables.append(_part(real.table, rows, split, method=text_column([ORIGINAL] * len(rows))))
-        if new := plan.plan.new.get(split):
+        if new := plan.new.get(split):
             parents, names = (
                 new.parents[:, 0],
-                text_column(policy.name for policy in plan.policies.of_split[split]),
+                text_column(policy.name for policy in plan.policies[split]),
             )
             columns = {
-                "id": new_ids(split, new, recipe.classes, real.table["id"][parents]),
+                "id": new.ids(split, recipe.classes, real.table["id"]),
                 "parent": real.table["id"][parents],
                 "method": names[new.method],
                 "policy": new.method,
                 "key": new.keys,
-                "turn": turns_of(plan, new),
+                "turn": new.turns,
             }
             tables.append(_part(real.table, parents, split, **columns))
     return Listing(
@@ -105,7 +103,7 @@ def write_files(
             receipts[missing[index]],
             paths,
             table.take(rows),
-            plan.policies.of_split,
+            plan.policies,
             recipe,
             audio,
         )
@@ -127,7 +125,7 @@ def _write_batch(
     receipt: Path,
     paths: Sequence[Path],
     table: RowTable,
-    policies: dict[str, list[Policy]],
+    policies: Mapping[str, Sequence[Policy]],
     recipe: Recipe,
     audio: AudioFormat,
 ) -> None:

@@ -13,10 +13,9 @@ from augkit.augmentation.randomness import key_of
 from augkit.build.executors.executor import Executor
 from augkit.build.executors.partition import partition
 from augkit.build.folder.journal import Journal
-from augkit.build.folder.output import EarlierJob
+from augkit.build.folder.output import OutputFolder
 from augkit.build.folder.reuse import Stored, read_stored, reusable_rows, rewritten_files
 from augkit.build.inputs.damage import forewarn, require_no_damage
-from augkit.build.recipe import Recipe
 from augkit.build.request import Request
 from augkit.build.rows import RealRows, row_table
 from augkit.build.stages.plan import JobPlan
@@ -25,6 +24,8 @@ from augkit.build.tasks.decoding import PART, decode_clips
 from augkit.errors import counted
 from augkit.planning.rows import memberships
 from augkit.ragged import ranks
+from augkit.store.originals import Originals
+from augkit.store.recipe import Recipe
 from augkit.store.store import FeatureStore
 from augkit.store.table import RowTable
 
@@ -37,7 +38,7 @@ def decode(
     request: Request,
     source: Source,
     forecast: JobPlan,
-    earlier: list[EarlierJob],
+    folder: OutputFolder,
     journal: Journal,
     executor: Executor,
 ) -> RealRows:
@@ -47,10 +48,11 @@ def decode(
         return expected
     forewarn(request, expected.damaged)
     numbers = {name: number for number, name in enumerate(clips["id"].tolist())}
-    jobs = [job for job in earlier if job.manifest or job.folder != journal.folder]
+    jobs = [job for job in folder.jobs if job.manifest or job.folder != journal.folder]
     reused = reusable_rows(jobs, source.record, recipe, numbers, clips["rows"])
     # An update leaves the rows of its set in their shards. Otherwise shards are those of a fresh build.
-    kept = len(earlier[0].shards(real=True).keys() & reused.shards.keys()) if request.base else 0
+    old = folder.finished
+    kept = len(old.shards(real=True).keys() & reused.shards.keys()) if old and request.base else 0
     staying = reused.rows["shard"] < kept
     parts, sizes = _parts(clips, np.setdiff1d(np.arange(len(clips)), reused.rows["clip"][staying]), recipe)
     batches = _batches(parts, sizes, clips, forecast, recipe)
@@ -89,7 +91,7 @@ def decode(
     # Such a batch's name is taken by the shard that still holds the failed rows.
     batch_of_row[np.isin(batch_of_row, batch_of_row[failed])] = -1
     real = _real_rows(source, found._replace(rows=found.rows[~failed]), batch_of_row[~failed], kept)
-    rewritten = rewritten_files(earlier[0], source.changes.touched, real.table) if request.finished else []
+    rewritten = rewritten_files(old, source.changes.touched, real.table) if old else []
     return replace(real, damaged=damaged, rewritten=rewritten)
 
 
@@ -122,7 +124,7 @@ def _batches(
 ) -> list[np.ndarray]:
     """The parts that are decoded into each shard."""
     of_part, first_rows = parts["clip"], np.cumsum(clips["rows"]) - clips["rows"]
-    kinds = memberships(forecast.plan.splits, clips["rows"].sum())[0][first_rows[of_part]]
+    kinds = memberships(forecast.splits, clips["rows"].sum())[0][first_rows[of_part]]
     seconds = (clips["seconds"] / clips["rows"])[of_part] * sizes
     work = np.maximum(seconds, recipe.window_seconds) * clips["channels"][of_part]
     return partition(kinds, sizes * recipe.row_format.row_bytes, work)
@@ -147,7 +149,5 @@ def _real_rows(source: Source, found: Stored, batches: np.ndarray, kept: int) ->
     table.columns.update({name: rows[name].copy() for name in source.recipe.feature_columns})
     of_clip = np.cumsum(clips["rows"]) - clips["rows"]
     given = {name: mask[of_clip[rows["clip"]]] for name, mask in source.rows.given.items()}
-    places = store.starts[rows["shard"]] + rows["row"]
-    return RealRows(
-        table, given, batches[order], rows["dropped"].copy(), store, places, list(found.shards.values())
-    )
+    stored = Originals(source.recipe, table, store, store.starts[rows["shard"]] + rows["row"])
+    return RealRows(table, given, batches[order], rows["dropped"].copy(), stored, found.shards)

@@ -14,14 +14,14 @@ from augkit.build.rows import RealRows
 from augkit.build.stages.plan import JobPlan
 from augkit.build.stages.source import Source
 from augkit.build.stages.write import WrittenShard
-from augkit.errors import counted, some
 from augkit.frontend.normalization import Statistics
-from augkit.notices import Notice, topic_of
+from augkit.notices import topic_of
 from augkit.planning.rows import fold_of, training
 from augkit.planning.settings import SplitSettings
 from augkit.sources.settings import SourceSettings
-from augkit.store.manifest import Manifest, ShardEntry, read_manifest
+from augkit.store.manifest import Manifest, ShardEntry, read_manifest, shard_name
 from augkit.store.normalization import pooled_statistics
+from augkit.store.recipe import Recipe
 from augkit.version import __version__
 
 
@@ -29,22 +29,13 @@ def describe(
     request: Request, source: Source, real: RealRows, plan: JobPlan, shards: Sequence[WrittenShard] = ()
 ) -> Manifest:
     """Without `shards`, it describes the set that is planned, with an estimate of its size."""
-    recipe, splits, new_rows = source.recipe, plan.plan.splits, request.new_rows
+    recipe, splits, new_rows = source.recipe, plan.splits, request.new_rows
     counts = count_rows(real, plan, shards, recipe)
     stored = np.logical_or.reduce(list(splits.values()))
-    rows = int(stored.sum()) + sum(own["new"] for own in counts.values())
-    names = [f"{shard.path.parent.name}/{shard.path.name}" for shard in shards]
-    dropped = {
-        "count": np.count_nonzero(real.dropped),
-        "seconds": real.dropped.sum() / recipe.features.sample_rate,
-    }
-    notices = [
-        *source.notices,
-        *audio_notices(real, shards, recipe),
-        *plan.notices,
-        *_moved_notice(request, plan),
-    ]
-    notices += (Notice(str(leak), "leakage") for leak in plan.leaks)
+    names = [shard_name(shard.path) for shard in shards]
+    dropped_seconds = int(real.dropped.sum()) / recipe.features.sample_rate
+    slivers = {"count": int(np.count_nonzero(real.dropped)), "seconds": dropped_seconds}
+    notices = [*source.notices, *audio_notices(real, shards, recipe), *plan.notices, *plan.split_notices]
     libraries = {name: sys.modules[name].__version__ for name in ("numpy", "numba", "h5py")}
     manifest: Manifest = {
         "format": "augkit",
@@ -65,16 +56,14 @@ def describe(
             policy.name: [
                 {"name": step.name, "domain": step.domain, "options": step.values()} for step in policy.steps
             ]
-            for own in plan.policies.of_split.values()
+            for own in plan.policies.values()
             for policy in own
         },
-        "auto": plan.policies.auto,
+        "auto": plan.auto,
         "versions": {"augkit": __version__, "python": platform.python_version(), **libraries},
         "source": source.entry,
         "skipped": [{"path": path, "reason": reason} for path, reason in sorted(set(real.damaged))],
-        "slivers": source.manifest["slivers"]
-        if source.manifest
-        else {key: np.asarray(dropped[key]).item() for key in dropped},
+        "slivers": source.manifest["slivers"] if source.manifest else slivers,
         "unstored_segments": _unstored_segments(source, real, stored),
         "made_splits": [split for split in splits if split in plan.made],
         "copies_checked": plan.unchecked is not None,
@@ -82,7 +71,7 @@ def describe(
         "leaks": [leak._asdict() for leak in plan.leaks],
         "real_rows": int(stored.sum()),
         "counts": counts,
-        "bytes": sum(shard.receipt["bytes"] for shard in shards) or recipe.row_format.stored_bytes(rows),
+        "bytes": sum(shard.receipt["bytes"] for shard in shards) or _estimated_bytes(recipe, plan, stored),
         "notices": notices,
         "notice_topics": list(map(topic_of, notices)),
         "statistics": {},
@@ -107,6 +96,14 @@ def describe(
             _changes(request.base, source, real),
         )
     return manifest
+
+
+def _estimated_bytes(recipe: Recipe, plan: JobPlan, stored: np.ndarray) -> int:
+    size = recipe.row_format.stored_bytes(int(stored.sum()))
+    for split, new in plan.new.items():
+        steps = max(len(policy.steps) for policy in plan.policies[split])
+        size += recipe.row_format.stored_bytes(len(new.keys), steps)
+    return size
 
 
 def _entry(receipt: dict[str, Any]) -> ShardEntry:
@@ -140,16 +137,6 @@ def _unstored_segments(source: Source, real: RealRows, stored: np.ndarray) -> li
         strict=True,
     )
     return inherited + [list(span) for span in spans if span[0] in files]
-
-
-def _moved_notice(request: Request, plan: JobPlan) -> list[Notice]:
-    cause = "the source's own splits move" if request.base else "--overwrite moves"
-    remedy = "" if request.base else "; --update would have kept the splits"
-    text = (
-        f"{cause} {counted(len(plan.moved), 'held-out clip')} into training ({some(plan.moved, 3)}), so "
-        f"scores on the old set and the new one cannot be compared{remedy}"
-    )
-    return [Notice(text, "moved")] if plan.moved else []
 
 
 def _changes(base: Manifest, source: Source, real: RealRows) -> dict[str, list[str]]:

@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 
 from augkit.build.executors.executor import Executor
-from augkit.build.folder.output import EarlierJob
-from augkit.build.folder.record import FILE, NO_RECORD, VERSION, Changes, Inputs, Record, stamp
+from augkit.build.folder.output import OutputFolder
+from augkit.build.folder.record import FILE, NO_RECORD, VERSION, Changes, Inputs, JobRecord, stamp
 from augkit.build.inputs.audio import read_audio
 from augkit.build.inputs.stored import read_set
-from augkit.build.recipe import Recipe
 from augkit.build.request import Request
 from augkit.build.rows import RealRows
 from augkit.planning.settings import SplitSettings
 from augkit.store.manifest import Manifest, SourceEntry, read_manifest
+from augkit.store.recipe import Recipe
 from augkit.store.table import RowTable
 from augkit.version import __version__
 
@@ -32,13 +32,13 @@ class Source:
     #: The manifest's account of the source.
     entry: SourceEntry
     notices: list[str]
-    record: Record
+    record: JobRecord
     #: How the inputs differ from those of the finished set in the output folder.
     changes: Changes
 
 
-def read_source(request: Request, earlier: list[EarlierJob], executor: Executor) -> Source:
-    known = earlier[0].record if earlier else NO_RECORD
+def read_source(request: Request, folder: OutputFolder, executor: Executor) -> Source:
+    known = folder.jobs[0].record if folder.jobs else NO_RECORD
     # An update keeps rows that an earlier version decoded, so they must not pass for this version's.
     version = known.settings.get(VERSION, "unknown") if request.base else __version__
     headers = (known if known.settings.get(VERSION) == version else NO_RECORD).inputs
@@ -51,7 +51,7 @@ def read_source(request: Request, earlier: list[EarlierJob], executor: Executor)
         method.require_output(audio=request.writes_audio or recipe.row_format.is_waveform)
         for step in method.on_waveform:
             step.check_sound(recipe.channel_count, recipe.spatial)
-    record = Record(_settings(request, recipe, version), _with_mixed_in(inputs, request))
+    record = JobRecord(_settings(request, recipe, version), _with_mixed_in(inputs, request))
     return Source(recipe, clips, rows, manifest, entry, notices, record, record.inputs.since(known.inputs))
 
 

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from augkit.store.integrity import holds_table
-from augkit.store.store import FeatureStore
+from augkit.store.originals import Originals
 from augkit.store.table import ORIGINAL, RowTable, damaged_shard
-from augkit.store.writer import Draft, RowFormat, ShardWriter, draft_name
+from augkit.store.writer import Draft, ShardWriter, draft_name
 
 
 def link_shard(path: Path, existing: Path, receipt: dict) -> Draft:
@@ -22,16 +22,9 @@ def link_shard(path: Path, existing: Path, receipt: dict) -> Draft:
     return Draft(temporary, path, {key: value for key, value in receipt.items() if key != "damaged"})
 
 
-def copy_rows(
-    path: Path,
-    store: FeatureStore,
-    places: np.ndarray,
-    receipt: dict,
-    table: RowTable,
-    dropped: np.ndarray,
-    row_format: RowFormat,
-) -> Draft:
-    """A shard of these rows of `store`, which `table` describes. `receipt` is its first shard's."""
+def copy_rows(path: Path, rows: Originals, dropped: np.ndarray, receipt: dict) -> Draft:
+    """A shard of these rows. `receipt` is that of the first shard that they lie in now."""
+    table, store, places, row_format = rows.table, rows.store, rows.places, rows.recipe.row_format
     first, same_type = store.shards[0], row_format.dtype == store.row_format.dtype
     whole = same_type and np.array_equal(places, np.arange(first.rows))
     if whole and holds_table(first.path, table, row_format.multi_hot_width):

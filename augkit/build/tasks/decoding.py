@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from augkit.audio.windows import cut_windows
-from augkit.build.recipe import Recipe
 from augkit.build.rows import CUT, row_table
 from augkit.build.tasks.copying import finish_real_rows
 from augkit.errors import DataError
+from augkit.store.recipe import Recipe
 from augkit.store.table import RowTable
 from augkit.store.writer import Draft, ShardWriter
 

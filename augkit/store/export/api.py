@@ -22,7 +22,7 @@ from augkit.store.export.encoding import audio_bytes, write_audio
 from augkit.store.export.folder import KIND, ExportFolder
 from augkit.store.export.listing import Listing, safe_name, steps_text
 from augkit.store.export.settings import ExportSettings
-from augkit.store.manifest import Manifest, read_manifest, read_rows, split_masks, splits_of, store_of
+from augkit.store.manifest import Manifest, read_manifest, read_rows, split_masks, store_of
 from augkit.store.output import require_own_folder
 from augkit.store.store import FeatureStore
 from augkit.store.table import (
@@ -230,7 +230,7 @@ def _listing(
     table.columns.update(
         parent=table["parents"][:, 0], steps=text_column(steps), peak_gain=np.concatenate(gains)
     )
-    masks = split_masks(store, splits_of(manifest, shards))
+    masks = split_masks(manifest, shards)
     places = [np.flatnonzero(masks[name]) for name in splits]
     table = table.take(np.concatenate(places))
     table.columns["split"] = np.repeat(text_column(splits), list(map(len, places)))

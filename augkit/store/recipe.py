@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
 from augkit import limits
 from augkit.augmentation.method import Layout
 from augkit.augmentation.policy import Policy
+from augkit.augmentation.window import RowMaker
 from augkit.errors import UsageError
 from augkit.events import fit_events
 from augkit.frontend.extractor import Extractor
@@ -65,11 +66,6 @@ class Recipe:
         return self.window_samples / self.features.sample_rate
 
     @cached_property
-    def decoded_channels(self) -> Any:
-        """The `channels` argument of the decoders."""
-        return self.rows.decoded_channels
-
-    @cached_property
     def has_events(self) -> bool:
         return self.label_kind in ("events", "directions")
 
@@ -96,6 +92,10 @@ class Recipe:
     def layout(self) -> Layout:
         return layout_of(self.contents)
 
+    @cached_property
+    def row_maker(self) -> RowMaker:
+        return RowMaker(self.extractor, self.rows, self.layout)
+
     @property
     def feature_columns(self) -> tuple[str, ...]:
         """The columns that a row's features decide. They stay with the row when its labels change."""
@@ -105,10 +105,11 @@ class Recipe:
         """Whether this policy's new rows are made from the source's files, and not from stored rows."""
         return bool(policy.on_waveform) and not self.row_format.is_waveform
 
-    def valid_frames(self, samples: int) -> int:
-        """The frames of a row that are not padding, when it has this many real samples."""
-        size = self.window_samples
-        return self.extractor.valid_frames(self.rows.filled(samples, size), size)
+    def valid_frames(self, samples: np.ndarray) -> np.ndarray:
+        """The frames that are not padding, of rows with these numbers of real samples."""
+        size, (lengths, of_row) = self.window_samples, np.unique(samples, return_inverse=True)
+        frames = [self.extractor.valid_frames(self.rows.filled(own, size), size) for own in lengths.tolist()]
+        return np.array(frames, np.int32)[of_row]
 
     def fit_events(self, events: np.ndarray, samples: int) -> np.ndarray:
         """The events of a sound of this many samples, once it is cut or padded to a row."""
