@@ -26,8 +26,9 @@ def run_job(request: Request, executor: Executor) -> Summary:
     # The rows that the headers promise give a dry run, refuse a wrong call early, and lay out the shards.
     forecast = make_plan(request, source, source.rows, folder, executor)
     expected = describe(request, source, source.rows, forecast)
+    _announce(expected)
+    _tell(expected["notices"] if request.running.dry_run else source.notices)
     if request.running.dry_run:
-        _announce(expected, expected["notices"])
         require_no_damage(request, source.recipe.root, source.rows.damaged if source.clips else ())
         return Summary.of(expected, request.out, "planned")
 
@@ -36,7 +37,6 @@ def run_job(request: Request, executor: Executor) -> Summary:
         same = folder.job_with(source.record)
         if same and same.whole and not source.changes.touched:
             return _unchanged(request, folder)
-        _announce(expected, source.notices)
         with folder.open_job(source.record, 0 if same else needed_bytes) as journal:
             real = decode(request, source, forecast, folder, journal, executor)
             if same and folder.only_touched(same, real.rewritten):
@@ -64,14 +64,13 @@ def _unchanged(request: Request, folder: OutputFolder) -> Summary:
     return Summary.of(request.finished, request.out, "unchanged")
 
 
-def _announce(expected: Manifest, notices: Iterable[str]) -> None:
+def _announce(expected: Manifest) -> None:
     counts = expected["counts"].values()
     new = sum(own["new"] for own in counts)
     reuse = max(max(own["classes"]["most_reuse"], default=0) for own in counts)
     log.info(f"Source: {expected['source']['layout']}, {counted(len(expected['classes']), 'class')}.")
     rows = f" and {new:,} new rows, up to {reuse:,} from one source" if new else " rows"
     log.info(f"Plan: {expected['real_rows']:,} real{rows}; about {size_text(expected['bytes'])}.")
-    _tell(notices)
 
 
 def _tell(notices: Iterable[str]) -> None:

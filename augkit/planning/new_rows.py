@@ -15,10 +15,7 @@ from augkit.notices import Notice
 from augkit.planning.parents import Classes, Picks, Pool
 from augkit.planning.quotas import goal, topped_up
 from augkit.planning.settings import BalanceSettings, ExpandSettings
-from augkit.ragged import Ragged, ranks
-
-#: Some new rows, as the arrays of `NewRows` up to `keys`.
-_Part = tuple[np.ndarray, ...]
+from augkit.ragged import Ragged
 
 
 class NewRows(NamedTuple):
@@ -32,9 +29,7 @@ class NewRows(NamedTuple):
     owner: np.ndarray
     #: Counts the rows of that class, or of that parent.
     ordinal: np.ndarray
-    #: The key of its draws, and its `Sound.turn`.
     keys: np.ndarray
-    turns: np.ndarray
 
     def ids(self, split: str, classes: Sequence[str], real_ids: np.ndarray) -> np.ndarray:
         named = zip(self.owner.tolist(), real_ids[self.parents[:, 0]], self.ordinal.tolist(), strict=True)
@@ -74,17 +69,9 @@ class SplitPlanner:
 
     def plan(self, settings: BalanceSettings | ExpandSettings) -> NewRows:
         nothing = np.empty(0, np.int32)
-        parts: list[_Part] = [
-            (nothing.reshape(0, self._width), nothing, nothing, nothing, np.empty(0, np.uint64))
-        ]
+        parts = [NewRows(nothing.reshape(0, self._width), nothing, nothing, nothing, np.empty(0, np.uint64))]
         parts += self._top_up(settings) if isinstance(settings, BalanceSettings) else self._copy(settings)
-        parents, method, owner, ordinal, keys = map(np.concatenate, zip(*parts, strict=True))
-        # A parent's children count on from a number of its own, to take turns with a method's choices.
-        first, turns = parents[:, 0], np.empty(len(keys), np.int64)
-        families = np.unique(method.astype(np.int64) << 32 | first, return_counts=True)[1]
-        turns[np.lexsort((ordinal, owner, first, method))] = ranks(families)
-        starts = subkeys(key_of(self._seed, "turn"), self._classes.rows.keys[first]) >> np.uint64(33)
-        return NewRows(parents, method, owner, ordinal, keys, turns + starts.astype(np.int64))
+        return NewRows._make(map(np.concatenate, zip(*parts, strict=True)))
 
     def notices(self) -> list[str]:
         """What `plan` had to do differently from what was asked."""
@@ -93,7 +80,7 @@ class SplitPlanner:
         )
         return [Notice(text.format(some(self._lonely, 20)), "self-mixed")] if self._lonely else []
 
-    def _top_up(self, settings: BalanceSettings) -> Iterator[_Part]:
+    def _top_up(self, settings: BalanceSettings) -> Iterator[NewRows]:
         classes, methods = self._classes, len(self._methods)
         wanted, eligible = goal(classes.counts, settings), topped_up(classes.counts, settings)
         if not settings.max_reuse:
@@ -115,7 +102,7 @@ class SplitPlanner:
             parents = self._parents(pool, picks, method, keys, label)
             yield self._rows(parents, method, label, ordinal, keys)
 
-    def _copy(self, settings: ExpandSettings) -> Iterator[_Part]:
+    def _copy(self, settings: ExpandSettings) -> Iterator[NewRows]:
         classes, times = self._classes, settings.copies * len(self._methods)
         self._check_room(len(classes.members) * times)
         for label in (*classes.rarest_first, -1):
@@ -158,10 +145,10 @@ class SplitPlanner:
 
     def _rows(
         self, parents: np.ndarray, method: np.ndarray, owner: int, ordinal: np.ndarray, keys: np.ndarray
-    ) -> _Part:
+    ) -> NewRows:
         self._room -= len(keys)
         owners = np.full(len(keys), owner, np.int32)
-        return parents, method.astype(np.int32), owners, ordinal.astype(np.int32), keys
+        return NewRows(parents, method.astype(np.int32), owners, ordinal.astype(np.int32), keys)
 
     def _check_room(self, rows: int) -> None:
         if rows > self._room:

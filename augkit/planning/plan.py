@@ -7,6 +7,7 @@ import numpy as np
 
 from augkit import limits
 from augkit.augmentation.policy import Policy
+from augkit.augmentation.randomness import key_of, subkeys
 from augkit.errors import counted, some
 from augkit.notices import Notice, Topic, topic_of
 from augkit.planning.new_rows import NewRows, SplitPlanner
@@ -15,6 +16,7 @@ from augkit.planning.quotas import capped, goal, topped_up
 from augkit.planning.rows import Rows, Splits, role_of
 from augkit.planning.settings import BalanceSettings, NewRowSettings
 from augkit.planning.splits import Division
+from augkit.ragged import ranks
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,15 @@ class Plan:
     new: dict[str, NewRows] = field(default_factory=dict)
     new_counts: dict[str, np.ndarray] = field(default_factory=dict)
     notices: list[str] = field(default_factory=list)
+
+    def turns(self, split: str) -> np.ndarray:
+        """Each new row's `Sound.turn`. A parent's children count on from a number of the parent's own."""
+        new = self.new[split]
+        parent, turns = new.parents[:, 0], np.empty(len(new.keys), np.int64)
+        families = np.unique(new.method.astype(np.int64) << 32 | parent, return_counts=True)[1]
+        turns[np.lexsort((new.ordinal, new.owner, parent, new.method))] = ranks(families)
+        starts = subkeys(key_of(self.seed, "turn"), self.rows.keys[parent]) >> np.uint64(33)
+        return turns + starts.astype(np.int64)
 
 
 def plan_rows(

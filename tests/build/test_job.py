@@ -159,7 +159,9 @@ def test_padding_tiles_and_slivers_and_the_dry_run_foresees_them(tmp_path):
     for name, seconds in (("short/0", 0.2), ("long/0", 2.5), ("long/1", 2.04)):
         write_clip(tmp_path / "in" / f"{name}.wav", seconds)
     planned, made = (
-        augkit.balance(tmp_path / "in", tmp_path / "out", target=8, duration=1, dry_run=dry)
+        augkit.balance(
+            tmp_path / "in", tmp_path / "out", target=8, duration=1, method="rayleigh", dry_run=dry
+        )
         for dry in (True, False)
     )
     assert planned.counts == made.counts

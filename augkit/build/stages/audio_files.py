@@ -60,7 +60,7 @@ def list_files(recipe: Recipe, real: RealRows, plan: JobPlan) -> Listing:
                 "method": names[new.method],
                 "policy": new.method,
                 "key": new.keys,
-                "turn": new.turns,
+                "turn": plan.turns(split),
             }
             tables.append(_part(real.table, parents, split, **columns))
     return Listing(

@@ -92,6 +92,7 @@ def _write_new_rows(
     stored = real.stored
     assert stored
     parts: list[tuple[str, Policy, np.ndarray]] = []
+    turns = {split: plan.turns(split) for split in plan.new}
     for split, new in plan.new.items():
         missing = np.ones(len(new.keys), bool)
         for shard in (shard for shard in plan.kept if shard.split == split):
@@ -111,7 +112,7 @@ def _write_new_rows(
         new = plan.new[split].take(rows)
         needed = np.unique(new.parents[new.parents >= 0])
         new = new._replace(parents=np.where(new.parents < 0, -1, needed.searchsorted(new.parents)))
-        return partial(make_children, path, split, policy, new, stored.take(needed))
+        return partial(make_children, path, split, policy, new, turns[split][rows], stored.take(needed))
 
     sizes = {f"new-{number:05}.h5": len(rows) for number, (_, _, rows) in enumerate(parts)}
     written = journal.write(executor, "Making new rows", sizes, task)

@@ -17,7 +17,9 @@ from augkit.store.table import RowTable, record_data_sets
 from augkit.store.writer import Draft, ShardWriter
 
 
-def make_children(path: Path, split: str, policy: Policy, rows: NewRows, originals: Originals) -> Draft:
+def make_children(
+    path: Path, split: str, policy: Policy, rows: NewRows, turns: np.ndarray, originals: Originals
+) -> Draft:
     """`rows.parents` index `originals`."""
     recipe, table, source = originals.recipe, originals.table, originals.as_source()
     parents = rows.parents[:, : 1 + len(policy.partners)]
@@ -25,9 +27,7 @@ def make_children(path: Path, split: str, policy: Policy, rows: NewRows, origina
     events, records = [], []
     with ShardWriter(path, recipe.row_format) as writer:
         for block in recipe.row_format.blocks(len(parents)):
-            made = render(
-                policy, source, parents[block], Randomness.keyed(rows.keys[block], rows.turns[block])
-            )
+            made = render(policy, source, parents[block], Randomness.keyed(rows.keys[block], turns[block]))
             batch = made.batch or recipe.row_maker(made.audio)
             valid[block] = batch.valid
             for row, sound in enumerate(made.sounds, block.start):
