@@ -60,7 +60,11 @@ def test_a_long_recording_is_not_taken_for_a_response(tmp_path):
 
 @pytest.mark.parametrize("folder", ["rooms", "microphones"])
 def test_measured_responses(real_data, folder):
-    child, drawn = run(f"impulse-response:folder='{real_data / folder}'", hiss(1, RATE))
+    # Resamplers differ in how they roll off, so the clip has nothing near half the sample rate.
+    parent = signal.sosfilt(signal.butter(12, 6000, fs=RATE, output="sos"), hiss(1, RATE)).astype(np.float32)
+    child, drawn = run(f"impulse-response:folder='{real_data / folder}'", parent)
     response, rate = soundfile.read(real_data / folder / drawn["file"])
-    expected = heard_through(hiss(1, RATE), soxr.resample(response, rate, RATE)[None])
-    np.testing.assert_allclose(child, expected, atol=1e-4)
+    # Without silence before them, soxr gets the first samples wrong, and a response is loudest there.
+    resampled = soxr.resample(np.pad(response, (rate, 0)), rate, RATE)[RATE:]
+    expected = heard_through(parent, resampled[None])
+    np.testing.assert_allclose(child, expected, atol=5e-5)
