@@ -8,12 +8,13 @@ TORCH ?= torch==2.13.0
 
 demo: $(VENV)/.core
 	$(BIN)/python examples/make_sounds.py demo/sounds
-	$(BIN)/augkit balance demo/sounds -o demo/set --target 200 --method rayleigh --val-fraction 0.2 --overwrite
+	$(BIN)/augkit balance demo/sounds -o demo/set --target 200 --val-fraction 0.2 --overwrite
 	$(BIN)/augkit verify demo/set
 	$(BIN)/augkit report demo/set -o demo/report.html
 
+# One thread for each of pytest's workers, or the libraries' own threads fight them for the cores.
 test: $(VENV)/.dev
-	$(BIN)/python -m pytest -n auto --maxprocesses 8 --dist loadfile -q $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n logical --maxprocesses 8 --dist loadfile -q $(ARGS)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

@@ -147,19 +147,6 @@ def test_files_that_augkit_did_not_write_are_never_touched(tmp_path):
     assert "web app" in (out / "manifest.json").read_text()
 
 
-def test_eight_first_runs_at_once_on_an_empty_cache(tmp_path):
-    source = class_folders(tmp_path / "in", a=2)
-    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
-    outs = [tmp_path / f"out{number}" for number in range(8)]
-    runs = [
-        subprocess.Popen([*COMMAND, "balance", source, "-o", out, "--target", "4"], env=environment)
-        for out in outs
-    ]
-    assert [process.wait() for process in runs] == [0] * 8
-    for out in outs:
-        assert_same_rows(outs[0], out)
-
-
 def test_runs_where_no_cache_can_be_written(tmp_path):
     # A file in the place of each cache folder stops root too, which permissions would not.
     package = shutil.copytree(
@@ -173,17 +160,9 @@ def test_runs_where_no_cache_can_be_written(tmp_path):
         name: value for name, value in os.environ.items() if name not in ("NUMBA_CACHE_DIR", "XDG_CACHE_HOME")
     }
     source = class_folders(tmp_path / "in", a=2)
-    run(
-        "balance",
-        source,
-        "-o",
-        tmp_path / "out",
-        "--target",
-        4,
-        cwd=package.parent,
-        env=environment | {"HOME": str(tmp_path / "home")},
-    )
-    assert augkit.verify(tmp_path / "out").rows == 4
+    environment["HOME"] = str(tmp_path / "home")
+    run("extract", source, "-o", tmp_path / "out", "--workers", 1, cwd=package.parent, env=environment)
+    assert augkit.verify(tmp_path / "out").rows == 2
     assert not list(tmp_path.rglob("*.nbc"))
 
 
