@@ -64,8 +64,12 @@ class Ragged:
         return np.repeat(np.arange(len(self)), self.sizes)
 
     def take(self, rows: np.ndarray) -> Self:
-        sizes = self.offsets[rows + 1] - self.offsets[rows]
-        return self.from_sizes(self.values[np.repeat(self.offsets[rows], sizes) + ranks(sizes)], sizes)
+        starts, offsets = self.offsets[rows], np.zeros(len(rows) + 1, np.int64)
+        sizes = self.offsets[1:][rows] - starts
+        sizes.cumsum(out=offsets[1:])
+        return type(self)(
+            self.values[(starts - offsets[:-1]).repeat(sizes) + np.arange(offsets[-1])], offsets
+        )
 
     def first(self, otherwise: int = -1) -> np.ndarray:
         """Each row's first value."""

@@ -32,6 +32,8 @@ def _is_smooth(number: int) -> bool:
 
 def fft_resampler(down: int, up: int) -> "FftResampler | None":
     """A resampler that makes `up` samples of every `down`, or None if it cannot take that ratio."""
+    if max(down, up) > _MAX_BLOCK:
+        return None
     margin = -(-_REACH // min(down, up))
     units = next(filter(_is_smooth, count(_MARGINS_IN_BLOCK * margin)))
     fits = _is_smooth(down * up) and units * max(down, up) <= _MAX_BLOCK

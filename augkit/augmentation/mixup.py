@@ -20,7 +20,7 @@ class Mixing(NamedTuple):
 
     def apply(self, values: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
         """The blend of a C-contiguous batch, or of its targets."""
-        result, examples = workspace(values, out, in_place=False), len(values)
+        result, examples = workspace(values, out, in_place=True), len(values)
         if not (self.weights < 1).any():
             result[...] = values
         else:

@@ -9,7 +9,10 @@ from xxhash import xxh3_64_intdigest
 
 from augkit.augmentation.method import Uniform
 
-_STEP = np.uint64(0x9E3779B97F4A7C15)
+# SplitMix64's constants, as arrays, which numpy takes sooner than numbers.
+_STEP = np.array(0x9E3779B97F4A7C15, np.uint64)
+_SHIFTS = [np.array(bits, np.uint64) for bits in (30, 27, 31)]
+_FACTORS = [np.array(factor, np.uint64) for factor in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB)]
 _CHOICES = np.uint64(0x9E3779B97F4A7C15 * 2**40 % 2**64)
 
 
@@ -25,10 +28,10 @@ def keys_of(names: Iterable[str]) -> np.ndarray:
 
 def subkeys(keys: np.ndarray | np.uint64, numbers: np.ndarray | np.uint64 | int) -> np.ndarray:
     """Output `numbers` of the SplitMix64 streams that start at `keys`. The two broadcast."""
-    mixed = keys + (np.array(numbers, np.uint64, ndmin=1) + np.uint64(1)) * _STEP
-    mixed = (mixed ^ mixed >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
-    mixed = (mixed ^ mixed >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
-    return mixed ^ mixed >> np.uint64(31)
+    mixed = keys + (np.array(numbers, np.uint64, ndmin=1) * _STEP + _STEP)
+    mixed = (mixed ^ mixed >> _SHIFTS[0]) * _FACTORS[0]
+    mixed = (mixed ^ mixed >> _SHIFTS[1]) * _FACTORS[1]
+    return mixed ^ mixed >> _SHIFTS[2]
 
 
 def keyed_uniform(keys: np.ndarray) -> Uniform:

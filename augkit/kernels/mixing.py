@@ -103,14 +103,17 @@ def mix_chunks(
                 _average_power(child.reshape(-1), other.reshape(-1), exponent)
 
 
-@kernel(_nrt=False)
+@kernel
 def blend_rows(rows: np.ndarray, cycle: np.ndarray, weights: np.ndarray, out: np.ndarray) -> None:
-    """Blend each row with the one before it in `cycle`, which is still in the cache."""
+    """Blend each row with the one before it in `cycle`, whose turn comes next. `out` may be `rows`."""
+    last = np.empty(CACHED_CELLS, out.dtype)
     for first in range(0, rows.shape[1], CACHED_CELLS):
         part = slice(first, first + CACHED_CELLS)
-        for turn in range(len(cycle)):
+        copy_row(rows[cycle[-1], part], last)
+        for turn in range(len(cycle) - 1, -1, -1):
             row, weight = cycle[turn], out.dtype.type(weights[cycle[turn]])
-            theirs, target = rows[cycle[turn - 1], part], out[row, part]
+            target = out[row, part]
             copy_row(rows[row, part], target)
+            theirs = rows[cycle[turn - 1], part] if turn else last
             for i in range(target.size):
                 target[i] = blend(target[i], theirs[i], weight)

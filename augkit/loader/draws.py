@@ -9,6 +9,7 @@ import itertools
 import os
 import sys
 import weakref
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -36,11 +37,8 @@ class FreshDraws:
         """Go to the start of an epoch, whatever was drawn before."""
         self.epoch = epoch
         # `next` on these is atomic, and unlike a lock they cannot be left held by a fork.
-        self._accesses, self._copies, self._epochs = (
-            itertools.count(1),
-            itertools.count(),
-            itertools.count(epoch),
-        )
+        self._accesses, self._copies = itertools.count(1), itertools.count()
+        self._calls: dict[tuple, Iterator[int]] = {}
         self._latest: dict[int, int] = {}
         self._promised: dict[int, int] = {}
 
@@ -49,8 +47,9 @@ class FreshDraws:
         """Names that no other rank or worker has. The first rank's own process has none."""
         return (*self._ancestry, f"rank {rank}") if (rank := _rank()) else self._ancestry
 
-    def next_epoch(self) -> int:
-        return next(self._epochs)
+    def earlier_calls(self, *call: object) -> int:
+        """How often this was asked since the start of the epoch."""
+        return next(self._calls.setdefault(call, itertools.count()))
 
     def keys(self, names: tuple, indices: np.ndarray) -> np.ndarray:
         visits = np.fromiter(self._accesses, np.uint64, len(indices))

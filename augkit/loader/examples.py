@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 
@@ -26,12 +26,8 @@ class Examples:
 
     def __init__(self, pipeline: Pipeline, seed: int, draws: FreshDraws, prefetcher: Prefetcher) -> None:
         self.seed = seed
-        self._pipeline, self._stored, self._draws, self._prefetcher = (
-            pipeline,
-            pipeline.stored,
-            draws,
-            prefetcher,
-        )
+        self._pipeline, self._stored = pipeline, pipeline.stored
+        self._draws, self._prefetcher = draws, prefetcher
 
     def __len__(self) -> int:
         raise NotImplementedError
@@ -52,11 +48,14 @@ class Examples:
         self._require_open()
         indices = self._indices(index)
         batch = self._fetch(indices, self._fresh_keys(indices) if self._pipeline.is_random else indices)
-        return batch if isinstance(index, slice) or np.ndim(index) else _example(batch, 0)
+        is_one = isinstance(index, int) or not (isinstance(index, slice) or np.ndim(index))
+        return _example(batch, 0) if is_one else batch
 
     def __getitems__(self, indices: Sequence[int]) -> list[tuple[np.ndarray, Any]]:
-        batch = self[indices]
-        return [_example(batch, position) for position in range(len(batch[0]))]
+        features, targets = self[indices]
+        if isinstance(targets, tuple):
+            targets = map(type(targets), *targets)
+        return list(zip(features, targets, strict=True))
 
     def batches(
         self,
@@ -97,12 +96,14 @@ class Examples:
             batch is only read. With 0, each batch is made when it is asked for.
         """
         self._require_open()
+        if is_next := epoch is None:  # Each rank counts for itself, so that one process can serve several.
+            epoch = self.epoch + self._draws.earlier_calls("batches", rank, world_size)
         plan = Epoch(
             batch_size=batch_size,
             shuffle=shuffle and not balanced,
             balanced=balanced,
             seed=self.seed if seed is None else seed,
-            epoch=self._draws.next_epoch() if epoch is None else epoch,
+            epoch=cast(int, epoch),
             mixup=mixup,
             rank=rank,
             world_size=world_size,
@@ -113,7 +114,7 @@ class Examples:
             self._require_training("mixup")
             self._soft_targets(np.empty(0, np.int64))
         drawn = self._chances.draw(len(self), plan.seed, plan.epoch) if plan.balanced else None
-        return self._epoch(plan, drawn, self._draws.process if epoch is None else ())
+        return self._epoch(plan, drawn, self._draws.process if is_next else ())
 
     def sampler(
         self, examples: int | None = None, *, seed: int | None = None, rank: int = 0, world_size: int = 1
@@ -125,14 +126,17 @@ class Examples:
         examples : int, optional
             The examples in an epoch, over all ranks. By default `len(self)`.
         seed : int, optional
-            By default that of `open_dataset`. All ranks need the same.
+            All ranks need the same. By default it follows from that of `open_dataset`, and each new sampler
+            draws differently.
         rank, world_size : int
             Give only this rank's share. Leave them out under Lightning and Hugging Face's Trainer, which
             divide a sampler themselves.
         """
         if not (examples is None or (isinstance(examples, int | np.integer) and examples > 0)):
             raise UsageError(f"examples is {examples!r}, but it must be a whole number above 0")
-        seed = self.seed if seed is None else seed
+        if seed is None:  # A loop that makes a loader for each epoch must not get one order every time.
+            earlier = self._draws.earlier_calls("sampler", rank, world_size)
+            seed = int(key_of(self.seed, "sampler", earlier)) if earlier else self.seed
         plan = Epoch(batch_size=1, seed=seed, epoch=self.epoch, rank=rank, world_size=world_size)
         return BalancedSampler(self._chances, examples or len(self), plan)
 
@@ -164,19 +168,19 @@ class Examples:
         rng = np.random.default_rng(seeds) if plan.mixup else None
 
         def make(job: tuple[np.ndarray, Mixing | None]) -> tuple[np.ndarray, Any]:
+            self._require_open()
             places, mixing = job
             keys = example_keys(names, places, plan.balanced) if self._pipeline.is_random else places
             features, targets = self._fetch(places if drawn is None else drawn[places], keys)
             if not mixing:
                 return features, targets
-            return mixing.apply(features), mixing.apply(self._soft_targets(targets))
+            return mixing.apply(features, features), mixing.apply(self._soft_targets(targets))
 
         jobs = (
             (places, draw_mixing(len(places), plan.mixup, rng) if plan.mixup else None)
             for places in plan.batches(len(self))
         )
         usual = 0 if self._pipeline.is_plain else min(limits.usable_cpus(), _MOST_THREADS)
-        self._require_open()
         yield from self._prefetcher.map(make, jobs, usual if plan.threads is None else plan.threads)
         self._require_open()  # An epoch that `close` cut short must not look whole.
 
@@ -207,8 +211,8 @@ class Examples:
         count = len(self)
         if isinstance(index, slice):
             return np.arange(*index.indices(count))
-        if type(index) is int and 0 <= index < count:
-            return np.array([index])
+        if (type(index) is int or isinstance(index, np.integer)) and 0 <= index < count:
+            return np.array([index], np.int64)
         indices = np.array(index, ndmin=1)
         if indices.dtype == bool and indices.shape == (count,):
             return np.flatnonzero(indices)

@@ -10,14 +10,10 @@ import numpy as np
 
 from augkit.augmentation.method import Batch, Layout, Sound
 from augkit.errors import UsageError
-from augkit.frontend.normalization import Normalization
 from augkit.inference import Frontend
+from augkit.loader.statistics import measured_normalization
 from augkit.loader.stored import StoredRows
-from augkit.planning.rows import fold_of
 from augkit.store.manifest import layout_of
-
-#: Statistics for `normalize` come from this many training rows, where the set does not hold its features.
-_MEASURED_ROWS, _ROWS_PER_READ = 1024, 16
 
 
 class Output:
@@ -65,7 +61,12 @@ class Output:
             stored.manifest["classes"],
         )
         if normalize is not None and not self.as_stored:
-            self.frontend.normalization = self._normalization(normalize)
+            if features.features == "pcen":
+                raise UsageError(
+                    "normalize is for levels in dB, but PCEN sets the scale itself; leave it out"
+                )
+            kinds = self.frontend.extractor.kinds(self._channels)
+            self.frontend.normalization = measured_normalization(normalize, stored, kinds, self.levels)
 
     @property
     def plain(self) -> bool:
@@ -127,38 +128,6 @@ class Output:
             row, (model.samples or np.inf) / self.frontend.sample_rate
         )
         return None if window == row else window
-
-    def _normalization(self, normalize: Any) -> Normalization:
-        kinds, stored = np.array(self.frontend.extractor.kinds(self._channels)), self._stored
-        if self.frontend.features.features == "pcen":
-            raise UsageError("normalize is for levels in dB, but PCEN sets the scale itself; leave it out")
-        if isinstance(normalize, Normalization):
-            if len(normalize.shift) != len(kinds):
-                raise UsageError(
-                    f"normalize is for {len(normalize.shift)} planes, but frontend gives {len(kinds)}; "
-                    "pass frontend=train.frontend alone, which holds its normalisation"
-                )
-            return normalize
-        split = f"{fold_of(stored.split, stored.manifest['splits'])}/train".lstrip("/")
-        if not stored.manifest["splits"].get(split):
-            raise UsageError(
-                f"split {stored.split!r} has no training rows beside it to take statistics from; "
-                "pass frontend=train.frontend alone, which holds its normalisation"
-            )
-        training = StoredRows(stored.path, split)
-        rows, parts = np.flatnonzero(training.real), []
-        rows = rows[:: -(-len(rows) // _MEASURED_ROWS)]
-        for first in range(0, len(rows), _ROWS_PER_READ):
-            levels = self.levels(*training.load(rows[first : first + _ROWS_PER_READ])[:2]).values
-            cells = levels.reshape(len(levels), len(kinds), -1).astype(float)
-            parts.append(np.stack([cells.min(2), cells.max(2), cells.mean(2), (cells**2).mean(2)]))
-        training.store.close()
-        statistics = {}
-        for kind in set(kinds):
-            least, most, mean, square = np.concatenate(parts, axis=1)[:, :, kinds == kind]
-            std = max(square.mean() - mean.mean() ** 2, 0) ** 0.5
-            statistics[kind] = {"min": least.min(), "max": most.max(), "mean": mean.mean(), "std": std}
-        return Normalization.named(normalize, statistics, kinds.tolist())
 
 
 def _needs_two_arguments(function: Callable[..., Any]) -> bool:

@@ -1,5 +1,7 @@
 """Picks second parents at random, by the rules that a job follows."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from augkit.augmentation.randomness import key_of, subkeys
@@ -10,7 +12,8 @@ from augkit.planning.rows import Rows
 class Partners:
     """Partners are real and audible, and one of the same class comes from another recording if it can."""
 
-    def __init__(self, rows: Rows, real: np.ndarray) -> None:
+    def __init__(self, rows: Rows, real: np.ndarray, kinds: tuple[str, ...]) -> None:
+        self._kinds = kinds
         order = turn_order(rows, 0)
         self._classes = classes = Classes(rows, order[real[order]])
         labels = [-1, *reversed(classes.rarest_first)]
@@ -25,14 +28,16 @@ class Partners:
             self._place[pool.members] = np.arange(len(recordings))
             self._recording[pool.members] = np.cumsum(np.diff(recordings, prepend=recordings[:1]) > 0)
 
-    def pick(self, rows: np.ndarray, kind: str, keys: np.ndarray, nth: int) -> np.ndarray:
-        """For each row its `nth` partner, of the "same-class" or of "any-class"."""
-        keys = subkeys(key_of("partner", nth), keys)
-        if kind == "any-class":
-            return self._classes.strangers(rows, keys)
+    def pick(self, rows: np.ndarray, keys: np.ndarray) -> Iterator[np.ndarray]:
+        """The rows' partners for each step that takes one."""
+        for nth, kind in enumerate(self._kinds):
+            choose = self._classes.strangers if kind == "any-class" else self._of_same_class
+            yield choose(rows, subkeys(key_of("partner", nth), keys))
+
+    def _of_same_class(self, rows: np.ndarray, keys: np.ndarray) -> np.ndarray:
         partners, pools, laps = rows.copy(), self._pool[rows], (keys >> np.uint64(40)).astype(np.int64)
-        for number in np.unique(pools).tolist():
-            pool, own = self._pools[number], np.flatnonzero(pools == number)
+        for number in set(pools.tolist()):
+            pool, own = self._pools[number], (pools == number).nonzero()[0]
             if pool.recordings:
                 # Within one recording, the lap also says which window the parent is.
                 lap = (

@@ -1,6 +1,7 @@
 """From row numbers to a batch: crop, augment through `render`, and finish for the model."""
 
 import math
+from collections.abc import Callable
 from typing import Any, cast
 
 import numpy as np
@@ -19,7 +20,7 @@ from augkit.planning.rows import role_of
 from augkit.ragged import Ragged
 
 #: A batch goes through its steps in parts of this many values, which stay in the processor's cache.
-_PART_VALUES = 2**20
+_PART_VALUES = 2**22
 
 
 class Pipeline:
@@ -40,7 +41,9 @@ class Pipeline:
         self._crops = Crops(stored, output.crop) if output.crop else None
         self._random_crops = bool(self._crops) and role_of(stored.split) == "train"
         self._augmented = (stored.real | reaugment) & (policy is not None)
-        self._partners = Partners(stored.for_planning(), stored.real) if policy and policy.partners else None
+        kinds = policy.partners if policy else ()
+        self._partners = Partners(stored.for_planning(), stored.real, kinds) if kinds else None
+        self._lines = math.prod(stored.shape[:-1])
         #: Whether examples need keys.
         self.is_random = self._random_crops or policy is not None
         #: Whether a batch is no more than one read.
@@ -56,10 +59,9 @@ class Pipeline:
             zero = np.zeros(1, np.int64)
             return self.make(zero, zero.view(np.uint64), None if first is None else zero, steps).take(rows)
         size = steps or (self._crops.size if self._crops else self.stored.shape[-1])
-        most, augmented = (
-            max(1, _PART_VALUES // (math.prod(self.stored.shape[:-1]) * size)),
-            self._augmented[rows],
-        )
+        most, augmented = max(1, _PART_VALUES // (self._lines * size)), self._augmented[rows]
+        if len(rows) <= most and np.count_nonzero(augmented) in (0, len(rows)):
+            return self._part(rows, keys, first, size)
         groups = [
             group[start : start + most]
             for group in (np.flatnonzero(augmented), np.flatnonzero(~augmented))
@@ -68,7 +70,7 @@ class Pipeline:
         parts = (
             self._part(rows[own], keys[own], None if first is None else first[own], size) for own in groups
         )
-        return Loaded.merge(parts, groups) if groups[1:] else next(parts)
+        return Loaded.merge(parts, groups)
 
     def shape(self) -> tuple[int, ...]:
         """Of one example. It is found from a made-up row, so that no file is read."""
@@ -79,30 +81,29 @@ class Pipeline:
         tone = np.sin(np.arange(math.prod(shape), dtype=np.float32)).reshape(1, *shape)
         return output.finish(output.levels(tone, np.array(shape[-1:]))).shape[1:]
 
-    def _load(self, rows: np.ndarray, keys: np.ndarray, first: np.ndarray | None, size: int) -> Loaded:
+    def _load(
+        self, rows: np.ndarray, keys: np.ndarray, first: np.ndarray | None, size: int, parent: Any = 0
+    ) -> Loaded:
+        """`parent` counts an example's parents from 0, so that each is cropped at a place of its own."""
         if not self._crops:
             return self.stored.load(rows, first, size)
-        places = keyed_uniform(subkeys(key_of("crop"), keys))() if self._random_crops else None
-        return self._crops.load(rows, places)
+        if not self._random_crops:
+            return self._crops.load(rows, None)
+        return self._crops.load(rows, keyed_uniform(subkeys(key_of("crop"), subkeys(keys, parent)))())
 
     def _part(self, rows: np.ndarray, keys: np.ndarray, first: np.ndarray | None, size: int) -> Loaded:
         policy, output, stored = self.policy, self.output, self.stored
+        loaded = self._load(rows, keys, first, size)
         if not (policy and self._augmented[rows[0]]):
-            loaded = self._load(rows, keys, first, size)
             return loaded._replace(values=output.finish(output.levels(loaded.values, loaded.valid)))
 
         # For `render`, examples are numbered from 0, and each set of partners follows them.
-        picked = [
-            cast(Partners, self._partners).pick(rows, kind, keys, nth)
-            for nth, kind in enumerate(policy.partners)
-        ]
-        parents = np.stack([rows, *picked])
-        all_keys = subkeys(keys, np.arange(len(parents))[:, None]).ravel()
-        loaded = self._load(rows, all_keys[: len(rows)], first, size)
+        parents = np.array([rows, *(self._partners.pick(rows, keys) if self._partners else ())])
 
         def load(numbers: np.ndarray) -> Loaded:
-            starts = None if first is None else first[numbers % len(rows)]
-            return self._load(parents.ravel()[numbers], all_keys[numbers], starts, size)
+            parent, example = np.divmod(numbers, len(rows))
+            starts = None if first is None else first[example]
+            return self._load(parents[parent, example], keys[example], starts, size, parent)
 
         source = self._source(loaded, load)
         if (audio := self._audio) and (sound := audio.sound):
@@ -124,7 +125,7 @@ class Pipeline:
         )
         return Loaded(output.finish(levels), levels.valid, labels, None)
 
-    def _source(self, loaded: Loaded, load: Any) -> Source:
+    def _source(self, loaded: Loaded, load: Callable[[np.ndarray], Loaded]) -> Source:
         """Serves the examples from `loaded`, and their partners from `load`."""
         stored, output, size = self.stored, self.output, loaded.values.shape[-1]
         unused = [loaded]
@@ -149,7 +150,7 @@ class Pipeline:
         def front_end(sounds: Any) -> Batch:
             return output.levels_of_sounds(sounds, size)
 
-        source = Source(events=None if loaded.events is None else events, window=Window(size))
+        timed = None if loaded.events is None else events
         if not (stored.waveform and (output.is_audio or cast(Policy, self.policy).on_waveform)):
-            return source._replace(features=features)
-        return source._replace(sound=sound, front_end=None if output.is_audio else front_end)
+            return Source(features, events=timed)
+        return Source(None, sound, None if output.is_audio else front_end, timed, Window(size))

@@ -25,5 +25,8 @@ def test_integer_labels_need_the_number_of_classes():
 def test_writing_over_the_batch_and_alpha_zero():
     x, targets = np.random.default_rng(0).normal(size=(8, 4, 5)), np.eye(8)
     expected, _ = augkit.mixup(x, targets, 1.0, rng=0)
+    x.flags.writeable = False
+    np.testing.assert_array_equal(augkit.mixup(x, targets, 1.0, rng=0)[0], expected)
+    x.flags.writeable = True
     np.testing.assert_array_equal(augkit.mixup(x, targets, 0, rng=0)[0], x)
     np.testing.assert_array_equal(augkit.mixup(x, targets, 1.0, rng=0, out=x)[0], expected)

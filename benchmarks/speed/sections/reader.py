@@ -1,7 +1,7 @@
 """Reading a stored set.
 
 The time is for one shuffled batch of 128 rows. The peer maps each shard's features with `np.memmap`, and
-copies the rows into one array.
+copies the rows into one array. Each side has one thread.
 """
 
 import json
@@ -58,7 +58,7 @@ def _epoch_row(what, dataset, plain, checked=False, **options):
         np.testing.assert_array_equal(plain(order[0]), batch)
 
     def ours():
-        for _ in dataset.batches(128, shuffle=True, drop_last=True, **options):
+        for _ in dataset.batches(128, shuffle=True, drop_last=True, threads=0, **options):
             pass
 
     def theirs():
