@@ -4,6 +4,9 @@ BIN := $(VENV)/bin
 # The release that the tests are run with. Left open, pip takes the newest, which is several GB larger.
 TORCH ?= torch==2.13.0
 
+# The test tools are installed uncompiled, which is far quicker, so Python must keep what it compiles later.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test lint
 
 demo: $(VENV)/.core
@@ -28,5 +31,5 @@ $(VENV)/.core: setup.cfg
 	touch $@
 
 $(VENV)/.dev: $(VENV)/.core
-	$(BIN)/pip install -q $(TORCH) -e '.[dev,dask,excel,parquet,train]'
+	$(BIN)/pip install -q --no-compile $(TORCH) -e '.[dev,dask,excel,parquet,train]'
 	touch $@
