@@ -1,5 +1,6 @@
 """`augkit balance`, `augkit expand` and `augkit extract`."""
 
+import gc
 import json
 from collections.abc import Callable
 from typing import Any
@@ -45,7 +46,12 @@ def _job(own_option: Callable[..., Any]) -> Callable[[Callable[..., Any]], click
     return decorate
 
 
-def _run(job: Callable[..., Any], as_json: bool, **options: Any) -> None:
+def _run(name: str, as_json: bool, **options: Any) -> None:
+    # The libraries' objects live as long as the process, so they are never searched for cycles.
+    gc.disable()
+    job = getattr(augkit, name)
+    gc.freeze()
+    gc.enable()
     if options.get("method") == ():  # An update then takes its set's.
         del options["method"]
     with ProgressBars() as bars:
@@ -66,7 +72,7 @@ def balance(**options: Any) -> None:
       augkit balance clips.csv -o set --target max --folds 5 --dry-run
       augkit balance set -o set2 --target max -m room -m rayleigh+specaugment
     """
-    _run(augkit.balance, **options)
+    _run("balance", **options)
 
 
 @_job(_method_option)
@@ -79,7 +85,7 @@ def expand(**options: Any) -> None:
     Example:
       augkit expand sounds -o set --copies 2 -m room -m specaugment
     """
-    _run(augkit.expand, **options)
+    _run("expand", **options)
 
 
 @_job(_like_option)
@@ -90,4 +96,4 @@ def extract(**options: Any) -> None:
     Example:
       augkit extract field-recordings -o field --like augkit-out
     """
-    _run(augkit.extract, **options)
+    _run("extract", **options)

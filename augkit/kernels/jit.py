@@ -91,5 +91,6 @@ def _stamp(source: Path) -> bytes:
     text = source.read_bytes()
     imports = b" ".join(re.findall(rb"^(?:from|import) .*", text, re.MULTILINE)).decode()
     words = set(re.findall(r"\w+", imports)) - {source.stem}
-    beside = [file for file in sorted(source.parent.glob("*.py")) if file.stem in words]
+    names = {f"{word}.py" for word in words}.intersection(os.listdir(source.parent))
+    beside = map(source.with_name, sorted(names))
     return _digest(b"".join([numba.__version__.encode(), text, *map(_stamp, beside)]))

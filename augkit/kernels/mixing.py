@@ -26,7 +26,10 @@ def lay_chunks(
                 piece[0], piece[1] = chunk * length // chunks, to
                 piece[2] = (chunk + 1) * length // chunks - piece[0]
                 to += piece[2]
-        if spliced[example].any():
+        marked = False
+        for place in range(chunks):  # With `any`, loading the kernel would import much of SciPy.
+            marked |= spliced[example, place]
+        if marked:
             longer = 1 if partner_valid[example] > valid[example] else 0
             for place in range(chunks):
                 host, guest = pieces[example, longer, place], pieces[example, 1 - longer, place]

@@ -12,6 +12,7 @@ def deal_groups(
     classes: np.ndarray,
     weights: np.ndarray,
     shares: np.ndarray,
+    class_count: int,
     parts: np.ndarray,
 ) -> None:
     """Fill in `parts` for each group that has -1 there, taking the groups greedily in `order`.
@@ -19,7 +20,7 @@ def deal_groups(
     Group g holds the fraction `weights[i]` of class `classes[i]`, for i in `offsets[g]:offsets[g + 1]`. It
     goes where it least raises the sum of held² / share, which is lowest when each part holds its share.
     """
-    held = np.zeros((classes.max() + 1, shares.size))
+    held = np.zeros((class_count, shares.size))
     sizes = np.zeros(shares.size)
     for group in order:
         best, lowest = 0, np.inf

@@ -74,7 +74,10 @@ def deal(
     strata = np.zeros(count, np.int64) if strata is None else strata
     order = np.lexsort((subkeys(key, groups.keys), strata, -heaviest, kept < 0))
     parts = kept.copy()
-    deal_groups(order, groups.classes.offsets, groups.classes.values, groups.weights, shares, parts)
+    classes = groups.classes
+    deal_groups(
+        order, classes.offsets, classes.values, groups.weights, shares, int(classes.values.max()) + 1, parts
+    )
     for empty in np.flatnonzero(np.bincount(parts, minlength=len(shares)) == 0):
         sizes = np.bincount(parts)[parts[order]] * (kept[order] < 0)
         if sizes.max() > 1:

@@ -57,7 +57,7 @@ def rows(inputs):
         def add(part):
             for path in (folder / part).glob("*/*"):
                 Path(source, path.parent.name).mkdir(exist_ok=True)
-                os.symlink(path, Path(source, path.parent.name, path.name))
+                os.link(path, Path(source, path.parent.name, path.name))
                 path.read_bytes()  # Into the page cache.
 
         def held_out():
