@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from augkit.build.settings import DEFAULT_METHOD
 from augkit.cli.options import Command, options_from
 from augkit.frontend.settings import FeatureSettings
 from augkit.report.settings import PreviewSettings
@@ -18,9 +19,9 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
     "-m",
     "--method",
     multiple=True,
-    default=["rayleigh"],
+    default=[DEFAULT_METHOD],
     metavar="METHOD",
-    help="As for `augkit balance`; repeat it to compare methods or options. [default: rayleigh]",
+    help="As for `augkit balance`; repeat it to compare methods or options. [default: auto]",
 )
 @click.option("--partner", type=_FILE, help="A second clip, for methods that take two parents.")
 @click.option(
@@ -36,10 +37,12 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 def preview(file: Path, method: tuple[str, ...], partner: Path | None, out: Path, **options: Any) -> None:
     """Draw one clip before and after each method.
 
-    Waveform methods also give WAV files to listen to. Each file's path is printed.
+    Waveform methods also give WAV files to listen to, and with --features waveform every method does. Each
+    file's path is printed.
 
     \b
     Examples:
+      augkit preview dog/1.wav --draws 4
       augkit preview dog/1.wav -m rayleigh -m rayleigh:max_gain=2 -m pitch --draws 2
       augkit preview dog/1.wav -m mix-shuffle --partner dog/2.wav -o mix.png
     """

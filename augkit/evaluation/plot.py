@@ -51,7 +51,10 @@ def _draw(panel: Axes, result: Mapping[str, Any]) -> None:
             1.02, row, f"{entry['f1']:.1f}", transform=panel.get_yaxis_transform(), va="center", size=9
         )
     panel.text(1.02, 1, "F1", transform=panel.transAxes, size=9, weight="bold")
-    panel.set_title(textwrap.fill(title(result), 38), size=10, parse_math=False)
+    guess = max(own["macro"] or 0 for own in result["guesses"].values())
+    panel.set_title(
+        textwrap.fill(f"{title(result)}; guessing scores {guess:.1f}", 44), size=10, parse_math=False
+    )
     panel.tick_params(left=False, labelsize=9)
     panel.grid(axis="x", alpha=0.3)
     panel.spines[["top", "right", "left"]].set_visible(False)

@@ -1,13 +1,14 @@
 """Stored rows beside their parents."""
 
 import os
+from itertools import compress
 
 import numpy as np
 
 from augkit.errors import UsageError, some, unknown_name
 from augkit.report.figures import Plot
 from augkit.report.sample import Row, Sample, spread
-from augkit.report.spectrograms import Member, Panel, draw_panels, family_panels, spell_draws
+from augkit.report.spectrograms import Member, Panel, draw_panels, family_panels, spell_record
 from augkit.store.steps import known_method
 from augkit.store.table import ORIGINAL, read_record
 
@@ -24,7 +25,7 @@ def plot_examples(
     path
         The set's folder. A set with no new rows gives real rows.
     method
-        One of the set's methods, as stored with its rows. By default, all of them.
+        One of the set's methods, such as "auto". By default, all of them.
     split
         By default, the first training split.
     examples
@@ -39,10 +40,12 @@ def plot_examples(
             f"examples is {examples!r}, but it must be a whole number from 1 to {_MOST_EXAMPLES}"
         )
     sample = Sample(path, split)
-    if method is not None and method not in sample.families:
-        raise unknown_name(f"method of {sample.split}", str(method), sample.families)
-    methods = sample.families if method is None else [method]
-    rows = [row for name in methods for row in example_panels(sample, name, int(examples), name)]
+    methods = [name for name in sample.families if method in (None, name, sample.title(name))]
+    if not methods:
+        raise unknown_name(f"method of {sample.split}", str(method), map(sample.title, sample.families))
+    rows = [
+        row for name in methods for row in example_panels(sample, name, int(examples), sample.title(name))
+    ]
     return draw_panels(rows, sample.layout)
 
 
@@ -68,7 +71,7 @@ def _members(sample: Sample, method: str, family: tuple[Row, ...], child_title: 
         classes = some([sample.manifest["classes"][label] for label in row.labels], 3) if row.labels else ""
         title = ": ".join(filter(None, (role, classes))) or "No label"
         return Member(
-            sample.levels(row), title, ", ".join(filter(None, (row.id, drawn))), sample.samples(row)
+            sample.levels(row), title, "; ".join(filter(None, (row.id, drawn))), sample.samples(row)
         )
 
     *parents, child = family
@@ -76,15 +79,12 @@ def _members(sample: Sample, method: str, family: tuple[Row, ...], child_title: 
         return [member(child, "")]
     steps = sample.manifest["methods"][method]
     record = read_record(sample.folder / child.shard, len(steps), np.array([child.position]))
-    ran = np.flatnonzero(record.ran[0]).tolist()
-    drawn = spell_draws([record.drawn(step, 0) for step in ran])
-    if len(ran) < len(steps):
-        drawn = ", ".join(
-            filter(None, ("ran " + ("+".join(steps[step]["name"] for step in ran) or "no step"), drawn))
-        )
-        # A row names a partner for every step that takes one, whether or not the step ran.
+    if not record.ran[
+        0
+    ].all():  # A row names a partner for every step that takes one, even if it did not run.
         takers = [number for number, step in enumerate(steps) if getattr(known_method(step), "partner", None)]
         if len(takers) == len(parents) - 1:
-            parents[1:] = [partner for partner, step in zip(parents[1:], takers, strict=True) if step in ran]
+            parents[1:] = compress(parents[1:], record.ran[0, takers])
+    drawn = spell_record(record, [step["name"] for step in steps], bool(record.ran.all()))
     roles = ["Parent", *["Partner"] * (len(parents) - 1)]
     return [*map(member, parents, roles), member(child, child_title, drawn)]

@@ -141,12 +141,8 @@ def _classes(manifest: Manifest) -> Iterator[Finding]:
         details = [
             f"In {list(training)[fold]}, {names[worst]} has {new[fold, worst]:,} new rows from "
             f"{counted(int(real[fold, worst]), 'real row')}." + f" Also {some(others)}." * bool(others),
-            "New rows add variety but no new recordings, so a model can learn these few by heart. "
-            + (
-                "Collect more, or pass --max-reuse or a lower --target."
-                if _balanced(manifest)
-                else "Lower --copies."
-            ),
+            "New rows add variety but no new recordings, so a model can learn these few by heart. Collect "
+            "more if you can, and measure the gain with augkit compare.",
         ]
         subject = counted(heavy.size, "class")
         yield Finding(

@@ -95,7 +95,7 @@ def _contents(sample: Sample) -> dict[str, Any]:
         "findings": find(manifest, spectra, silent_ids, leakage.gaps),
         "profile": _image(draw_counts(lines, 7.5)) if len(lines) > MOST_NAMED else None,
         **_tables(manifest),
-        "methods": [_method(sample, own) for own in spectra],
+        "methods": [_method(sample, name, own) for name, own in zip(sample.families, spectra, strict=True)],
         "silent": silent,
         "silent_ids": silent_ids,
         "audio_seconds": _AUDIO_SECONDS,
@@ -128,12 +128,12 @@ def _tables(manifest: Manifest) -> dict[str, Any]:
     return {"tables": tables, "tables_left_out": len(splits) - len(shown) if width else 0}
 
 
-def _method(sample: Sample, spectra: Spectra) -> dict[str, Any]:
-    manifest, name = sample.manifest, spectra.method
+def _method(sample: Sample, name: str, spectra: Spectra) -> dict[str, Any]:
+    manifest = sample.manifest
     examples = 6 if name == ORIGINAL else max(1, min(3, 9 // len(sample.families)))
     shards = [manifest["shards"][shard] for shard in manifest["splits"][sample.split]]
     return {
-        "name": name,
+        "name": spectra.method,
         "rows": sum(shard["rows"] for shard in shards if shard["method"] == name),
         "steps": [step | {"summary": _summary(step)} for step in manifest["methods"].get(name, ())],
         "examples": [

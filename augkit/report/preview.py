@@ -1,6 +1,7 @@
 """One clip before and after each method, without building a set."""
 
 import os
+from itertools import compress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,14 +16,16 @@ from augkit.augmentation.policy import Policy, as_policies
 from augkit.augmentation.randomness import Randomness, key_of
 from augkit.augmentation.render import Rendered, Source, render
 from augkit.augmentation.window import RowMaker, Window
+from augkit.build.settings import DEFAULT_METHOD
 from augkit.errors import DataError, UsageError, require_known
 from augkit.frontend.log_mel import as_waveform
 from augkit.frontend.rows import RowSettings
 from augkit.frontend.settings import FeatureSettings
 from augkit.options import given_for, names_of
 from augkit.report.figures import Plot
+from augkit.report.sample import log_mel_at
 from augkit.report.settings import DEFAULT_SECONDS, MAX_CHILDREN, PreviewSettings
-from augkit.report.spectrograms import Member, draw_panels, family_panels, spell_draws
+from augkit.report.spectrograms import Member, draw_panels, family_panels, spell_record
 from augkit.seld.settings import SPATIAL_OF_FEATURES
 from augkit.store.recipe import Recipe
 
@@ -31,9 +34,12 @@ Audio = str | os.PathLike | ArrayLike
 
 class Child(NamedTuple):
     method: Policy
-    #: The waveform after the policy's waveform methods.
-    sound: Sound
+    #: The policy as it was asked for.
+    title: str
     number: int
+    #: The waveform, and the names of the steps that changed it.
+    sound: Sound
+    heard: list[str]
 
 
 class Preview:
@@ -43,13 +49,15 @@ class Preview:
         require_known("preview option", options, names_of(PreviewSettings, FeatureSettings))
         self._settings = PreviewSettings(**given_for(options, PreviewSettings))
         self._features = FeatureSettings(**given_for(options, FeatureSettings))
-        if self._features.features == "waveform":
-            raise UsageError(
-                "a preview draws spectrograms, so it takes no waveform features or preset; drop the option"
-            )
-        methods = [runnable(one, "spectrogram", partner is not None) for one in as_policies(method)]
-        methods = list({policy.name: policy for policy in methods}.values())
-        self._check(methods, partner is not None)
+        #: Whether every step works on the samples. The picture then shows the log-mel of the result.
+        self._gives_audio = self._features.features == "waveform"
+        if self._gives_audio:
+            self._features = log_mel_at(self._features.sample_rate)
+        methods = {
+            one.name: runnable(one, "waveform" if self._gives_audio else "spectrogram", partner is not None)
+            for one in as_policies(method)
+        }
+        self._check(list(methods.values()), partner is not None)
         self._name, self._partner_name = _name_of(audio), _name_of(partner)
         self.parent = self._load(audio, self._settings.start)
         self._partner = None if partner is None else self._load(partner, 0)
@@ -59,7 +67,9 @@ class Preview:
                 f"{len(self._partner.samples)}; pass --channels mean"
             )
         self.children = [
-            self._child(method, number + 1) for method in methods for number in range(self._settings.draws)
+            self._child(method, title, number + 1)
+            for title, method in methods.items()
+            for number in range(self._settings.draws)
         ]
 
     def figure(self) -> Plot:
@@ -83,17 +93,15 @@ class Preview:
             member(partner.values, "Partner", self._partner_name),
         ]
         families = []
-        for method, _, number in self.children:
+        for method, title, number, *_ in self.children:
             made = self._render(method, number, maker)
-            steps = np.flatnonzero(made.record.ran[0]).tolist()
-            drawn = spell_draws([made.record.drawn(step, 0) for step in steps])
-            names = "+".join(method.steps[step].name for step in steps) or "no step ran"
-            child = member(made.values, method.name if method.is_fixed else names, drawn)
+            drawn = spell_record(made.record, [step.name for step in method.steps], method.is_fixed)
+            child = member((made.batch or maker(made.audio)).values, title, drawn)
             families.append([*parents[: 1 + made.record.ran[0, method.partner_steps].any()], child])
         return families, recipe.layout
 
     def _check(self, methods: list[Policy], has_partner: bool) -> None:
-        paired = [method.name for method in methods if method.partners]
+        paired = [method.steps[step].name for method in methods for step in method.partner_steps]
         if paired and not has_partner:
             raise UsageError(f"{paired[0]} takes a second parent; name another clip with --partner")
         if has_partner and not paired:
@@ -135,7 +143,7 @@ class Preview:
         samples.flags.writeable = False
         return Sound(samples, rate, recipe.spatial)
 
-    def _child(self, method: Policy, number: int) -> Child:
+    def _child(self, method: Policy, title: str, number: int) -> Child:
         for step in method.on_waveform:
             step.check_sound(len(self.parent.samples), self.parent.spatial)
         # The picture's width depends on the children's lengths, so a first pass takes only their sound.
@@ -143,7 +151,9 @@ class Preview:
             self.parent.samples.shape[1] / self.parent.sample_rate, len(self.parent.samples)
         )
         made = self._render(method, number, recipe.row_maker)
-        return Child(method, made.audio[0], number)
+        ran = compress(method.steps, made.record.ran[0])
+        heard = [step.name for step in ran if self._gives_audio or step.domain == "waveform"]
+        return Child(method, title, number, made.audio[0], heard)
 
     def _render(self, method: Policy, number: int, maker: RowMaker) -> Rendered:
         # Options are left out of the key, so that two settings of one method are shown on the same draws.
@@ -151,13 +161,15 @@ class Preview:
         chance = Randomness.keyed(np.array([key]), np.array([self._settings.seed + number]))
         window = Window((self._settings.duration or np.inf) * self.parent.sample_rate)
         sounds = [self.parent, self._partner or self.parent]
-        source = Source(sound=sounds.__getitem__, front_end=maker, window=window)
+        source = Source(
+            sound=sounds.__getitem__, front_end=None if self._gives_audio else maker, window=window
+        )
         return render(method, source, np.array([[0] + [1] * len(method.partners)]), chance)
 
 
 def plot_preview(
     audio: Audio,
-    method: Any = "rayleigh",
+    method: Any = DEFAULT_METHOD,
     *,
     partner: Audio | None = None,
     draws: int = 1,

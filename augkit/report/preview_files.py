@@ -28,8 +28,8 @@ def write_preview(preview: Preview, inputs: list[Path], out: Path) -> list[Path]
     with matplotlib.style.context("default"):
         contents = {picture: png_of(preview.figure(), dpi=150)}
     for row, child in enumerate(preview.children, 1):
-        if child.method.on_waveform:
-            steps = re.sub(r"\W+", "-", " ".join(step.name for step in child.method.on_waveform))[:40]
+        if child.heard:
+            steps = re.sub(r"\W+", "-", " ".join(child.heard))[:40]
             contents.setdefault(picture.with_name(f"{picture.stem}-parent.wav"), _wav(preview.parent))
             contents[picture.with_name(f"{picture.stem}-row{row}-{steps}.wav")] = _wav(child.sound)
     for path in contents:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from augkit.augmentation.method import Layout
+from augkit.augmentation.policy import as_policy
 from augkit.build.request import place
 from augkit.errors import DataError, unknown_name
 from augkit.frontend.extractor import Extractor
@@ -58,10 +59,7 @@ class Sample:
         self._starts = dict(zip(self.manifest["shards"], self.store.starts, strict=False))
         self.features, hop = FeatureSettings.stored(self.manifest["settings"]["features"]), 1
         if self.store.row_format.is_waveform:
-            size = 2 ** max(round(np.log2(self.features.sample_rate * _WINDOW_SECONDS)), 8)
-            log_mel = FeatureSettings(
-                sample_rate=self.features.sample_rate, n_fft=size, hop_length=size // 4, n_mels=64
-            )
+            log_mel = log_mel_at(self.features.sample_rate)
             self._extractor, hop = Extractor(log_mel), log_mel.hop_length
             self.layout = Layout(
                 "db", self.manifest["shape"][0], self._extractor.band_hz, log_mel.frame_seconds
@@ -80,6 +78,11 @@ class Sample:
             method: [(*(parents[name] for name in row.parents), row) for row in rows]
             for method, rows in children.items()
         }
+
+    def title(self, method: str) -> str:
+        """A method as it was asked for: the long policy that `auto` chose is called auto again."""
+        chosen = self.manifest.get("auto", {}).get(self.split)
+        return method.replace(as_policy(chosen["policy"]).name, "auto") if chosen else method
 
     def levels(self, row: Row) -> np.ndarray:
         """float32 (level planes, bands, frames) in dB. A waveform gives its log-mel."""
@@ -133,6 +136,12 @@ class Sample:
             f"{min(ids - found.keys())} is a parent in {self.split} of {self.folder}, but not one of its "
             "real rows; run `augkit verify` on the set"
         )
+
+
+def log_mel_at(sample_rate: int) -> FeatureSettings:
+    """The features that picture a waveform."""
+    size = 2 ** max(round(np.log2(sample_rate * _WINDOW_SECONDS)), 8)
+    return FeatureSettings(sample_rate=sample_rate, n_fft=size, hop_length=size // 4, n_mels=64)
 
 
 def spread(count: int, most: int) -> list[int]:

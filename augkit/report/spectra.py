@@ -57,7 +57,8 @@ def measure_spectra(sample: Sample, method: str) -> Spectra:
             new.append(_frames(sample.levels(child), _VALUES // len(families)))
             unchanged += not parent.silent and child.row_hash == parent.row_hash
             silenced += not parent.silent and child.silent
-    return Spectra(method, len(families), _percentiles(real), _percentiles(new), unchanged, silenced)
+    curves = _percentiles(real), _percentiles(new)
+    return Spectra(sample.title(method), len(families), *curves, unchanged, silenced)
 
 
 def draw_spectra(measured: list[Spectra], layout: Layout, titles: bool = True) -> Plot:

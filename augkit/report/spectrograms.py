@@ -1,8 +1,9 @@
 """Draws parents beside their children."""
 
-from collections.abc import Mapping, Sequence
+import textwrap
+from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -10,6 +11,7 @@ from matplotlib.image import AxesImage
 from matplotlib.ticker import MaxNLocator
 
 from augkit.augmentation.method import Layout
+from augkit.augmentation.render import Record
 from augkit.frontend.settings import FLOOR_DB
 from augkit.report.figures import FONT_POINTS, Plot, mark_hz, verbatim
 
@@ -17,6 +19,7 @@ from augkit.report.figures import FONT_POINTS, Plot, mark_hz, verbatim
 _RANGE_DB = 80
 #: Inches: a panel, the margins round it, and a colour bar with its labels.
 _WIDTH, _HEIGHT, _LEFT, _RIGHT, _BELOW, _TITLE, _BAR = 2.75, 1.45, 0.55, 0.1, 0.42, 0.38, 0.62
+_LINE_POINTS = 9
 
 
 class Panel(NamedTuple):
@@ -77,14 +80,23 @@ def family_panels(families: Sequence[Sequence[Member]]) -> list[list[Panel]]:
     return rows
 
 
-def spell_draws(steps: Sequence[Mapping[str, Any]]) -> str:
-    """The single values among those that a child's methods drew, apart from seeds, which tell nothing."""
-    values = [(name, np.asarray(value)) for drawn in steps for name, value in drawn.items()]
-    return ", ".join(
-        f"{name}={value.item():.3g}" if value.dtype.kind == "f" else f"{name}={value.item()!s:.60}"
-        for name, value in values
-        if value.size == 1 and name != "seed"
-    )
+def spell_record(record: Record, steps: Sequence[str], fixed: bool) -> str:
+    """The steps that ran on a record's first example, and the single values that they drew.
+
+    A lone step of a `fixed` policy needs no name. Seeds tell nothing, so they are left out.
+    """
+    texts = []
+    for step in np.flatnonzero(record.ran[0]).tolist():
+        values = {name: np.asarray(value) for name, value in record.drawn(step, 0).items() if name != "seed"}
+        drawn = ", ".join(
+            f"{name}={value.item():.3g}" if value.dtype.kind == "f" else f"{name}={value.item()!s:.60}"
+            for name, value in values.items()
+            if value.size == 1
+        )
+        if fixed and len(steps) == 1:
+            return drawn
+        texts.append(f"{steps[step]} ({drawn})" if drawn else steps[step])
+    return "ran " + (", ".join(texts) or "no step")
 
 
 def draw_panels(rows: Sequence[Sequence[Panel]], layout: Layout, titles: bool = True) -> Plot:
@@ -92,7 +104,8 @@ def draw_panels(rows: Sequence[Sequence[Panel]], layout: Layout, titles: bool = 
 
     Places are set in inches, as matplotlib's layout engines take longer than all the drawing.
     """
-    above = _TITLE if titles else 0.08
+    lines = max(len(_detail_lines(panel)) for row in rows for panel in row)
+    above = _TITLE + max(lines - 1, 0) * _LINE_POINTS / 72 if titles else 0.08
     columns, row_height = max(map(len, rows)), above + _HEIGHT + _BELOW
     ends = [[a.limits != b.limits or a.change != b.change for a, b in pairwise(row)] + [True] for row in rows]
     barred = [any(own[column] for own in ends if column < len(own)) for column in range(columns)]
@@ -146,11 +159,15 @@ def _draw(axes: Axes, panel: Panel, layout: Layout) -> AxesImage:
 
 def _entitle(axes: Axes, panel: Panel) -> None:
     title, keywords = verbatim(panel.title, 38)
-    axes.set_title(
-        title, loc="left", y=1, pad=14 if panel.detail else 4, fontsize=FONT_POINTS + 1.5, **keywords
-    )
-    detail, keywords = verbatim(panel.detail, 54)
-    axes.text(0, 1.035, detail, transform=axes.transAxes, fontsize=FONT_POINTS - 0.5, alpha=0.65, **keywords)
+    lines = _detail_lines(panel)
+    pad = 5 + _LINE_POINTS * len(lines) if lines else 4
+    axes.set_title(title, loc="left", y=1, pad=pad, fontsize=FONT_POINTS + 1.5, **keywords)
+    keywords = verbatim(panel.detail, 1000)[1] | {"fontsize": FONT_POINTS - 0.5, "alpha": 0.65}
+    axes.text(0, 1.035, "\n".join(lines), transform=axes.transAxes, **keywords)
+
+
+def _detail_lines(panel: Panel) -> list[str]:
+    return textwrap.wrap(verbatim(panel.detail, 1000)[0], 54, max_lines=4, placeholder=" …")
 
 
 def _telling_plane(family: Sequence[Member]) -> int:

@@ -193,7 +193,7 @@ def test_real_audio(real_data, tmp_path):
             shutil.copy(clip, tmp_path / "esc" / folder.name)
     augkit.balance(tmp_path / "esc", tmp_path / "set", target=8, val_fraction=0.25, workers=1)
     page = augkit.write_report(tmp_path / "set")
-    assert "Nothing found" in section(page, "attention")
+    assert not re.search('<li class="(fix|check)"', page.read_text(encoding="utf-8"))
     assert page.stat().st_size < 1e6
 
 
@@ -216,7 +216,9 @@ def test_a_preset_set_and_what_auto_chose_for_each_fold(sounds, tmp_path):
     page, chosen = augkit.write_report(tmp_path / "set"), read_manifest(tmp_path / "set")["auto"]
     assert "for the ast preset" in page.read_text(encoding="utf-8") and len(chosen) == 2
     for split, choice in chosen.items():
-        assert all(text in section(page, "auto") for text in (split, choice["policy"], *choice["reasons"]))
+        shown = section(page, "auto").replace("+|", "+")  # The policy may wrap after each step.
+        assert all(text in shown for text in (split, choice["policy"], *choice["reasons"]))
+    assert "|auto|" in section(page, "methods") and augkit.plot_examples(tmp_path / "set", "auto", examples=1)
 
 
 def test_only_the_steps_that_ran_are_shown(sounds, tmp_path):

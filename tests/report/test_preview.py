@@ -30,6 +30,23 @@ def test_writes_a_picture_and_unclipped_audio_for_waveform_methods(run, clip):
     assert run(*arguments).exit_code == 0
 
 
+def test_each_row_names_its_policy_and_only_steps_that_ran_give_audio(run, clip):
+    policies = ["auto", "(rayleigh|filteraugment)+specaugment:p=0.5", "speed:p=0+rayleigh"]
+    figure = augkit.plot_preview(clip, policies)
+    titles = [axes.get_title("left") for axes in figure.axes if axes.images][1::3]
+    assert [title[:18] for title in titles] == [policy[:18] for policy in policies]
+    assert [text.get_text() for axes in figure.axes for text in axes.texts][-2] == "ran rayleigh"
+    assert len(run("preview", clip, "-m", policies[2]).stdout.splitlines()) == 1
+
+
+def test_waveform_features_let_one_hear_a_gain_for_each_band(run, clip):
+    _, parent, child = run("preview", clip, "-m", "level", "--features", "waveform").stdout.splitlines()
+    parent, child = soundfile.read(parent)[0], soundfile.read(child)[0]
+    change = pictures(clip, "level", features="waveform")[2]
+    assert 20 * np.log10(child.std() / parent.std()) == pytest.approx(np.median(change), abs=0.05)
+    assert abs(np.median(change)) > 0.5
+
+
 def test_its_folder_is_not_taken_for_a_class(run, clip):
     run("preview", clip, "-m", "noise", "-o", "listen")
     assert augkit.extract(".", dry_run=True).counts["train"]["real"] == 1
@@ -76,7 +93,7 @@ def test_a_partner_is_heard_in_the_child(clip):
     ("arguments", "code", "words"),
     [
         (["-m", "mix-shuffle"], 2, "--partner"),
-        (["--partner", "stereo.wav"], 2, "leave --partner off"),
+        (["-m", "rayleigh", "--partner", "stereo.wav"], 2, "leave --partner off"),
         (["-m", "mix-shuffle", "--partner", "stereo.wav"], 1, "--channels mean"),
         (["-m", "raleigh"], 2, "Did you mean 'rayleigh'"),
         (["-m", "rotate"], 2, "4 channels"),
