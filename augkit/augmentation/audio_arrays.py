@@ -62,7 +62,7 @@ def augment_audio(
     >>> augment_audio(np.ones(16000), "shift+rayleigh:p=0.5", sample_rate=16000, rng=0).shape
     (16000,)
     """
-    rate = _checked_rate(sample_rate)
+    rate = _checked_rate(np.asarray(sample_rate).tolist())
     if spatial:
         require_known("spatial value", [spatial], ["foa", "mic"])
     given = as_float(as_waveform(y))

@@ -1,5 +1,6 @@
 """A policy says which methods make an example: one after another, one of several, each with a probability."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -214,6 +215,9 @@ class Step(Policy):
 
     def __init__(self, method: Any, *, p: float = 1.0, **options: Any) -> None:
         super().__init__(p)
+        if isinstance(method, Policy) or (isinstance(method, str) and re.search(r"[:+|]|^auto$", method)):
+            text = repr(str(method))
+            raise UsageError(f"Step takes one method, but {text} is a policy; use Compose([{text}], p={p})")
         if isinstance(method, str):
             method = build_method(method, options)
         elif options:

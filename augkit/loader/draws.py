@@ -1,8 +1,8 @@
 """Gives every access to a data set random draws of its own, in a way that a second run repeats.
 
 A worker holds a copy of the data set, often a new one in each epoch, so counting accesses is not enough.
-Copies are counted too: each fork or pickle gets the next name under its parent's. Nothing here depends on a
-framework's generator, or on when a worker runs.
+Copies are counted too: each fork or pickle gets the next name under its parent's. So the draws depend
+neither on a framework's generator nor on when a worker runs.
 """
 
 import itertools
@@ -28,8 +28,8 @@ def example_keys(names: tuple, indices: np.ndarray, visits: np.ndarray | int) ->
 class FreshDraws:
     """Hands out keys that never repeat, in this process or in any copy of it."""
 
-    def __init__(self, epoch: int = 0, ancestry: tuple = ()) -> None:
-        self._ancestry = self._child = ancestry
+    def __init__(self, epoch: int = 0, ancestry: tuple | None = None) -> None:
+        self._ancestry = self._child = _worker() if ancestry is None else ancestry
         self.restart(epoch)
         _living.add(self)
 
@@ -90,6 +90,12 @@ def _rank() -> str:
     else:
         rank = next((os.environ[name] for name in _RANK_VARIABLES if name in os.environ), "0")
     return "" if rank == "0" else rank
+
+
+def _worker() -> tuple:
+    """A name for the PyTorch worker that opens a data set itself, and so has no parent to name it."""
+    loading = sys.modules.get("torch.utils.data")
+    return (f"worker {worker.seed}",) if loading and (worker := loading.get_worker_info()) else ()
 
 
 def _before_fork() -> None:

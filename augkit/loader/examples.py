@@ -147,7 +147,7 @@ class Examples:
 
     def set_epoch(self, epoch: int) -> None:
         """Go to the start of an epoch's draws. Only a resumed run needs it: every access is fresh anyway."""
-        self._draws.restart(epoch)
+        self._draws.restart(Epoch(batch_size=1, epoch=epoch).epoch)
 
     def close(self) -> None:
         """End the threads and let go of the set's files. Nothing can be read afterwards."""

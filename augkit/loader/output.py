@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from copy import copy
 from dataclasses import replace
 from typing import Any
@@ -33,7 +34,7 @@ class Output:
             self.frontend = Frontend.from_manifest(stored.manifest, normalize, stored.split)
         elif isinstance(frontend, str | Frontend):
             self.frontend = Frontend.preset(frontend) if isinstance(frontend, str) else copy(frontend)
-        elif not callable(frontend):
+        elif not callable(frontend) or inspect.isclass(frontend):
             raise UsageError(
                 f"frontend is {frontend!r}, but it must be a Frontend, a preset's name or a function"
             )
@@ -43,7 +44,7 @@ class Output:
             )
         else:
             self.frontend, self.function = copy(stored.frontend), frontend
-            self._rate = (stored.frontend.sample_rate,) if _needs_two_arguments(frontend) else ()
+            self._rate = _rate_arguments(frontend, stored.frontend.sample_rate)
 
         features = self.frontend.features
         self.is_audio = features.features == "waveform"
@@ -100,7 +101,8 @@ class Output:
     def finish(self, levels: Batch) -> np.ndarray:
         if not self.function:
             return self.frontend.finish(levels.values, levels.valid)
-        results = [self.function(row, *self._rate) for row in levels.values]
+        arguments, keywords = self._rate
+        results = [self.function(row, *arguments, **keywords) for row in levels.values]
         try:
             return np.stack([np.asarray(result, np.float32) for result in results])
         except (TypeError, ValueError) as error:
@@ -130,9 +132,15 @@ class Output:
         return None if window == row else window
 
 
-def _needs_two_arguments(function: Callable[..., Any]) -> bool:
+def _rate_arguments(function: Callable[..., Any], rate: int) -> tuple[tuple, dict[str, int]]:
+    """How to pass the sample rate, where the function needs it."""
+    ways: list[tuple[tuple, dict[str, int]]] = [((), {}), ((), {"sample_rate": rate}), ((rate,), {})]
     try:
-        inspect.signature(function).bind(None)
-    except (TypeError, ValueError) as error:  # Some built-in functions have no signature.
-        return isinstance(error, TypeError)
-    return False
+        signature = inspect.signature(function)
+    except ValueError:  # Some built-in functions have none.
+        return ways[0]
+    for arguments, keywords in ways:
+        with suppress(TypeError):
+            signature.bind(None, *arguments, **keywords)
+            return arguments, keywords
+    raise UsageError(f"frontend takes {signature}, but it must take (samples) or (samples, sample_rate)")

@@ -91,3 +91,9 @@ def test_a_users_option_called_p_stays_its_own():
     policy = as_policy("(p-norm:p=3):p=0.5")
     assert (policy.steps[0].p, policy.p) == (3, 0.5)
     assert as_policy(Step(Norm(p=3), p=0.5).name).name == policy.name
+
+
+@pytest.mark.parametrize("policy", ["auto", "rayleigh+room", "rayleigh:sigma=2", augkit.Step("room")])
+def test_a_step_of_a_whole_policy_is_pointed_to_compose(policy):
+    with pytest.raises(augkit.UsageError, match=r"use Compose\(\[.*\], p=0.5\)"):
+        augkit.Step(policy, p=0.5)

@@ -43,10 +43,17 @@ def test_the_sampler_draws_as_batches_do_and_anew_in_each_pass(levels):
     np.testing.assert_array_equal(data[epochs[4]][0], next(data.batches(99, balanced=True, epoch=4))[0])
     sampler.set_epoch(7)
     assert list(sampler) == epochs[7]
-    whole = list(data.sampler(12))
+    whole = list(data.sampler(12, seed=0))
     assert [list(data.sampler(11, rank=rank, world_size=3)) for rank in range(3)] == [
         whole[r::3] for r in range(3)
     ]
+
+
+def test_a_sampler_made_for_each_epoch_draws_anew_unless_it_is_seeded(levels):
+    data, again = (augkit.open_dataset(levels) for _ in "ab")
+    epochs = [tuple(data.sampler()) for _ in range(5)]
+    assert len(set(epochs)) == 5 and epochs == [tuple(again.sampler()) for _ in range(5)]
+    assert list(data.sampler(seed=3)) == list(data.sampler(seed=3))
 
 
 def test_labels_that_come_along_are_not_drawn_in_full_again(tmp_path):

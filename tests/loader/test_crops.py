@@ -117,6 +117,29 @@ def test_a_short_segment_is_heard_with_the_free_audio_beside_it(segments):
     assert reach(augkit.open_dataset(segments, crop=4), 3.9) == pytest.approx((3.5, 5.3, 1.8), abs=1e-3)
 
 
+@pytest.mark.parametrize("windows", ["tile", "loudest"])
+def test_no_moment_is_heard_on_both_sides_of_a_fold_or_under_another_label(tmp_path, windows):
+    clock(tmp_path / "a.wav", 40)
+    rng = np.random.default_rng(0)
+    edges = np.sort(rng.choice(800, 48, replace=False)).reshape(-1, 2) / 20
+    labels = rng.integers(2, size=len(edges))
+    lines = [f"a.wav,{start},{end},{labels[n]},g{n}" for n, (start, end) in enumerate(edges)]
+    out = make(tmp_path, "\n".join(["path,start,end,label,group", *lines]), folds=2, windows=windows)
+    for fold in ("fold1", "fold2"):
+        sides = []
+        for split in ("train", "test"):
+            data = augkit.open_dataset(out, f"{fold}/{split}", crop=1.5)
+            crops, own = data[list(range(len(data))) * 5]
+            sides.append(heard := spans(crops))
+            assert not (overlaps(heard, edges) & (own[:, None] != labels)).any()
+            assert np.diff(heard).mean() > 1.2 * np.minimum(data.column("duration"), 1.5).mean()
+        assert not overlaps(*sides).any()
+
+
+def overlaps(some, others):
+    return np.minimum(some[:, 1:], others[:, 1]) - np.maximum(some[:, :1], others[:, 0]) > 1e-6
+
+
 def test_segments_that_a_cap_left_out_still_stop_a_crop(tmp_path):
     clock(tmp_path / "a.wav", 4)
     lines = ["1,1.2,y", "1.4,1.6,y", "1.8,2,x", "2.2,2.4,y", "2.6,2.8,y"]

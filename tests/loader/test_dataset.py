@@ -107,6 +107,7 @@ def test_fresh_mixing_stays_within_the_class(built):
         (lambda out: augkit.open_dataset(out, "val").batches(4, balanced=True), "held-out"),
         (lambda out: augkit.open_dataset(out, frontend="whisper"), "--features waveform"),
         (lambda out: augkit.open_dataset(out, crop=0), "crop is 0"),
+        (lambda out: augkit.open_dataset(out).set_epoch(-1), "epoch is -1"),
         (lambda out: augkit.open_dataset(out).sampler(0), "examples is 0"),
         (lambda out: augkit.open_dataset(out).column("grup"), "Did you mean 'group'"),
     ],
@@ -224,3 +225,18 @@ def test_closing_ends_threads_and_lets_go_of_the_files(own_copy):
         with pytest.raises(augkit.UsageError, match="is closed"):
             use()
     data.close()
+
+
+@pytest.mark.parametrize("threads", [0, 2])
+def test_closing_while_another_thread_waits_for_a_batch(waves, threads):
+    making, may_end = threading.Event(), threading.Event()
+    may_end.set()
+    data = augkit.open_dataset(waves, frontend=lambda y: (making.set(), may_end.wait(), y)[2])
+    making.clear(), may_end.clear()
+    with ThreadPoolExecutor(1) as pool:
+        epoch = pool.submit(list, data.batches(1, threads=threads))
+        making.wait()
+        threading.Timer(0.05, may_end.set).start()
+        data.close()
+        with pytest.raises(augkit.UsageError, match="is closed"):
+            epoch.result()

@@ -4,6 +4,7 @@ import pickle
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
 
 import numpy as np
 import pytest
@@ -53,6 +54,15 @@ def test_a_named_epoch_is_exact_whatever_the_history_batch_size_and_threads(wave
     assert ranks == [expected[::2], expected[1::2]]
     second.set_epoch(2)
     assert fingerprints(second.batches(16, **named)) == expected
+
+
+def test_one_process_can_serve_every_rank_without_naming_the_epoch(levels):
+    data, orders = augkit.open_dataset(levels), []
+    for _ in range(2):
+        ranks = [fingerprints(data.batches(4, shuffle=True, rank=rank, world_size=2)) for rank in (0, 1)]
+        assert sorted(ranks[0] + ranks[1]) == sorted(fingerprints([data[:]]))
+        orders.append(tuple(ranks[0]))
+    assert all_differ(orders)
 
 
 def test_set_epoch_resumes_a_run(levels):
@@ -109,6 +119,25 @@ def test_a_weighted_sampler_gets_fresh_draws_in_every_epoch(levels, options):
         assert "multiprocessing_context" in options or run() == examples
 
 
+def test_workers_that_open_the_set_themselves_draw_afresh(levels):
+    torch = pytest.importorskip("torch")
+
+    class Late(torch.utils.data.Dataset):
+        @cached_property
+        def data(self):
+            return augkit.open_dataset(levels, augment="rayleigh")
+
+        def __getitem__(self, index):
+            return self.data[index]
+
+    def run():
+        generator = torch.Generator().manual_seed(0)
+        loader = torch.utils.data.DataLoader(Late(), 2, sampler=[0] * 4, num_workers=2, generator=generator)
+        return fingerprints(loader) + fingerprints(loader)
+
+    assert all_differ(examples := run()) and run() == examples
+
+
 DISTRIBUTED = """
 import os, sys
 import torch, augkit
@@ -154,3 +183,23 @@ def test_lightning_gets_fresh_balanced_epochs(levels):
     labels = torch.cat([labels for _, labels in seen]).reshape(3, 18)
     assert all_differ(fingerprints(seen)) and all_differ(list(map(str, labels)))
     assert [epoch.bincount().tolist() for epoch in labels] == [[6, 6, 6]] * 3
+
+
+def test_hugging_faces_trainer_gets_fresh_epochs_with_its_own_sampler(levels, tmp_path):
+    transformers, torch = pytest.importorskip("transformers"), pytest.importorskip("torch")
+    pytest.importorskip("accelerate")
+    seen = []
+
+    class Listener(torch.nn.Linear):
+        def forward(self, features, labels):
+            seen.append((features, labels))
+            return {"loss": self.weight.sum()}
+
+    def collate(examples):
+        return dict(zip(("features", "labels"), torch.utils.data.default_collate(examples), strict=True))
+
+    data = augkit.open_dataset(levels, augment="rayleigh")
+    options = {"save_strategy": "no", "use_cpu": True, "disable_tqdm": True, "dataloader_num_workers": 1}
+    arguments = transformers.TrainingArguments(tmp_path, num_train_epochs=3, **options)
+    transformers.Trainer(Listener(1, 1), arguments, collate, data).train()
+    assert len(examples := fingerprints(seen)) == 3 * len(data) and all_differ(examples)

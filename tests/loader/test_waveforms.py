@@ -62,6 +62,11 @@ def test_any_function_can_be_the_front_end(waves):
         np.testing.assert_array_equal(data[:][0], samples[:, 0, ::4], strict=True)
 
 
+def test_a_function_gets_the_sample_rate_by_name_too(waves, levels):
+    features = augkit.open_dataset(waves, frontend=augkit.log_mel)[:][0]
+    np.testing.assert_allclose(features, augkit.open_dataset(levels)[:][0], atol=1e-4)
+
+
 def test_auto_becomes_a_policy_for_each_kind_of_output(waves, levels):
     for out, frontend in ((levels, None), (waves, None), (waves, augkit.Frontend())):
         data, plain = (
@@ -91,6 +96,8 @@ def test_held_out_clips_are_never_mixed_in(tmp_path):
         ({"frontend": np.abs, "normalize": "standard"}, "scale the features in the function"),
         ({"frontend": "wisper"}, "Did you mean 'whisper'"),
         ({"frontend": lambda y: {"input": y}}, "returned a dict"),
+        ({"frontend": augkit.Frontend}, "frontend is <class"),
+        ({"frontend": lambda y, rate, more: y}, r"must take \(samples\) or"),
         ({"frontend": 3}, "frontend is 3"),
         ({"frontend": "whisper", "crop": 31}, "at most 30 s"),
         ({"crop": 1e-6}, "less than one sample"),

@@ -37,6 +37,11 @@ def rows(inputs):
         torchaudio.transforms.FrequencyMasking(4, iid_masks=True),
         torchaudio.transforms.TimeMasking(50, iid_masks=True),
     )
+    for batch in (x, x[:, :1].copy()):
+        result, partner = np.empty_like(batch), np.roll(batch, 1, axis=0)
+        ours = partial(augkit.augment, batch, "auto", scale="db", rng=rng, partner=partner, out=result)
+        what = f"`auto` with all its steps, {' x '.join(map(str, batch.shape))}"
+        yield race(what, ours, floor={"a copy": partial(np.copyto, result, batch)}).published()
     for name in PLAIN:
         ours, plain = _calls(name, x, out)
         peers = {"numpy": plain} | (
