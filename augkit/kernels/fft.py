@@ -14,7 +14,8 @@ from numba.core import cgutils
 from augkit.kernels.jit import intrinsic
 from augkit.kernels.lanes import FUSE, LANES, broadcast, locate, read, write
 
-RADICES = (8, 4, 2, 7, 5, 3)
+#: A butterfly of 8 would need more than AVX2's 16 registers.
+RADICES = (4, 2, 7, 5, 3)
 POINT = 2 * LANES
 
 
@@ -34,7 +35,7 @@ def plan_fft(points: int, dtype: type = np.float32) -> FftPlan | None:
     stages, size, used = [], points, 0
     twiddles, places, rest = [np.empty(0)], np.zeros(points, np.intp), np.arange(points)
     while size > 1:
-        radix = 4 if size == 16 else next((radix for radix in RADICES if size % radix == 0), 0)
+        radix = next((radix for radix in RADICES if size % radix == 0), 0)
         if not radix:
             return None
         gap = size // radix
@@ -83,14 +84,12 @@ class _Point:
 
 
 def _dft(x: list[_Point]) -> list[_Point]:
-    """One butterfly: the discrete Fourier transform of 1, 2, 4 or 8 points, or of an odd number."""
+    """One butterfly: the discrete Fourier transform of 2 or 4 points, or of an odd number."""
     n = len(x)
     out = x.copy()
     if n % 2 == 0:
         for k, (even, odd) in enumerate(zip(_dft(x[::2]), _dft(x[1::2]), strict=True)):
-            if 8 * k // n % 2:  # An eighth of a turn.
-                odd = (odd - odd.times_i()) * 0.5**0.5
-            if 4 * k >= n:  # A quarter of a turn.
+            if k:  # A quarter of a turn.
                 out[k], out[k + n // 2] = even - odd.times_i(), even + odd.times_i()
             else:
                 out[k], out[k + n // 2] = even + odd, even - odd

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from augkit.kernels.fft import POINT, fft_pass
+from augkit.kernels.fft import POINT
+from augkit.kernels.fft_steps import real_bins, transform
 from augkit.kernels.framing import EMPHASIS, copy_samples, emphasise_frames, transpose_frames
 from augkit.kernels.jit import kernel
 from augkit.kernels.lanes import (
@@ -100,20 +101,11 @@ def spectrogram(
                 transpose_frames(work, spare, pitch, window, n, points + n * LANES)
             if len(late_window):
                 emphasise_frames(work, points, late_window)
-            for p in range(len(passes)):
-                first, end = points + passes[p, 1] * POINT, points + passes[p, 2] * POINT
-                fft_pass(work, passes[p, 0], first, end, passes[p, 3] * POINT, twiddles, passes[p, 4])
+            transform(work, points, passes, twiddles)
 
-            # Bins k and half - k of the real signal both come from those two points.
             for k in range(half // 2 + 1):
                 a, b = points + places[k] * POINT, points + places[half - k] * POINT
-                a_re, a_im = load(work, a), load(work, a + LANES)
-                b_re, b_im = load(work, b), load(work, b + LANES)
-                even_re, even_im, odd_re, odd_im = a_re + b_re, a_im - b_im, a_im + b_im, b_re - a_re
-                cos, sin = load_splat(turns, 2 * k), load_splat(turns, 2 * k + 1)
-                turned_re, turned_im = odd_re * cos - odd_im * sin, odd_re * sin + odd_im * cos
-                low_re, low_im = even_re + turned_re, even_im + turned_im
-                high_re, high_im = even_re - turned_re, turned_im - even_im
+                low_re, low_im, high_re, high_im = real_bins(work, a, b, turns, k)
                 if mel:
                     store(work, spare + k * LANES, low_re * low_re + low_im * low_im)
                     store(work, spare + (half - k) * LANES, high_re * high_re + high_im * high_im)
