@@ -35,8 +35,8 @@ def run_section(name, inputs, only_prepare):
     for row in section.rows(inputs):
         print(row, flush=True)
         rows.append(row)
-    if inputs.share == 1:
-        results.save(name, rows)
+        if inputs.share == 1:  # At once, so that a failure or an interruption keeps what has finished.
+            results.save(name, rows)
 
 
 def main():

@@ -10,18 +10,8 @@ from benchmarks.speed.table import Row
 SECTIONS = Path(__file__).with_name("sections")
 RESULTS = Path(__file__).with_name("results.json")
 #: These come first, because most users meet them first. The rest follow by name.
-LEADING = [
-    "jobs",
-    "workers",
-    "start_up",
-    "decoders",
-    "log_mel",
-    "avx2",
-    "presets",
-    "waveform_methods",
-    "methods",
-    "reader",
-]
+LEADING = ["jobs", "audio_out", "loader", "presets", "log_mel", "waveform_methods", "methods", "reader"]
+LEADING += ["start_up", "workers", "update", "scale"]
 
 
 def section_names():

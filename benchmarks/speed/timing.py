@@ -17,6 +17,8 @@ from benchmarks.speed.table import Row
 AUGKIT = Path(sys.executable).with_name("augkit")
 #: Output goes to memory where there is such a folder, so that no run waits for the disk behind another.
 MEMORY = Path("/dev/shm") if Path("/dev/shm").is_dir() else None
+#: No further turn starts once a row has taken this long.
+ROW_SECONDS = 20
 
 
 def race(what, ours, peers=None, floor=None, *, rounds=7, warm=True, before=None):
@@ -38,7 +40,9 @@ def race(what, ours, peers=None, floor=None, *, rounds=7, warm=True, before=None
             seconds(call)
         if not before:  # Quick calls are repeated for 20 ms a turn.
             counts = [max(1, int(0.02 / seconds(call))) for call in calls]
-    turns = [list(map(seconds, calls, counts)) for _ in range(rounds)]
+    turns, deadline = [], time.perf_counter() + ROW_SECONDS
+    while len(turns) < rounds and time.perf_counter() < deadline:
+        turns.append(list(map(seconds, calls, counts)))
     first, *others = map(statistics.median, zip(*turns, strict=True))
     peer_times, floor_times = others[: len(peers)], others[len(peers) :]
     return Row(
@@ -74,12 +78,19 @@ def _heap_bytes(pid):
     return total
 
 
-def clear(*folders):
-    """A function that removes earlier output and lets the disk finish, so that no run pays for another."""
+def clear(*folders, cached=None):
+    """A function that removes earlier output and lets the disk finish, so that no run pays for another.
+
+    It also reads the files under `cached` into the page cache.
+    """
 
     def run():
         for folder in folders:
             shutil.rmtree(folder, ignore_errors=True)
         os.sync()
+        for path in cached.glob("*/*") if cached else ():
+            with open(path, "rb") as file:
+                while file.read(2**20):
+                    pass
 
     return run

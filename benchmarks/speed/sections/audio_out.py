@@ -1,6 +1,9 @@
-"""Writing balanced WAV folders, beside an audiomentations and soundfile script"""
+"""Balanced WAV folders.
 
-import os
+`augkit balance --format wav` beside a script on audiomentations and soundfile, with two workers each. Both
+run noise, stretch, pitch and shift with the same ranges and a probability of 0.5, and write to memory.
+"""
+
 import sys
 import tempfile
 from collections import Counter
@@ -21,45 +24,34 @@ COUNTS = {"common": 200, "rare": 20}
 
 
 def prepare(inputs):
-    folder = inputs.scratch / "audio-out"
+    folder = inputs.scratch / "audio-out-1s"
     for label, count in COUNTS.items():
         for index in range(count):
             if not (path := folder / label / f"{index}.wav").exists():
-                inputs.write(path, 2, 1, 44100, "PCM_16", (count, index))
+                inputs.write(path, 1, 1, 44100, "PCM_16", (count, index))
     return folder
 
 
 def _described(out):
     """How many files each class has of each format, and their median level in dB."""
-    files = sorted(Path(out).glob("train/*/*.wav"))
-    formats = Counter(
-        (
-            file.parent.name,
-            *(getattr(soundfile.info(file), name) for name in ("samplerate", "frames", "subtype")),
-        )
-        for file in files
-    )
-    return formats, np.median([20 * np.log10(soundfile.read(file)[0].std()) for file in files[::3]])
+    files = sorted(out.glob("train/*/*.wav"))
+    infos = zip(files, map(soundfile.info, files), strict=True)
+    formats = Counter((file.parent.name, info.samplerate, info.frames, info.subtype) for file, info in infos)
+    return formats, 20 * np.log10(np.median([soundfile.read(file)[0].std() for file in files[::3]]))
 
 
 def rows(inputs):
-    source, target = prepare(inputs), inputs.scaled(4800, 300)
+    source, target = prepare(inputs), inputs.scaled(4800, 210)
     with tempfile.TemporaryDirectory(dir=MEMORY) as scratch:
-        ours, theirs = os.path.join(scratch, "ours"), os.path.join(scratch, "theirs")
-        options = "--target", target, "--format", "wav", "--method", POLICY, "--workers", inputs.workers
-        job = command(AUGKIT, "balance", source, "-o", ours, *options)
+        ours, theirs = Path(scratch, "ours"), Path(scratch, "theirs")
+        words = AUGKIT, "balance", source, "-o", ours, "--format", "wav", "--method", POLICY
+        command(*words, "--target", 60)()  # Compiles the kernels.
+        clear(ours, cached=source)()
+        job = command(*words, "--target", target, "--workers", inputs.workers)
         script = command(sys.executable, SCRIPT, source, theirs, target, inputs.workers)
-        command(
-            AUGKIT, "balance", source, "-o", ours, *options[2:], "--target", 30
-        )()  # Compiles the kernels.
-        clear(ours)()
-        what = f"{target:,} WAV files a class, 2 s at 44.1 kHz: noise, stretch, pitch and shift"
+        what = f"Two classes of {target:,} files: 1 s, 44.1 kHz"
         row = race(what, job, {"audiomentations": script}, rounds=1, warm=False)
         (formats, level), (peer_formats, peer_level) = _described(ours), _described(theirs)
-        assert formats == peer_formats and abs(level - peer_level) < 2, (
-            formats,
-            peer_formats,
-            level,
-            peer_level,
-        )
+        assert formats == peer_formats, (formats, peer_formats)
+        assert abs(level - peer_level) < 2, (level, peer_level)
         yield row.published()

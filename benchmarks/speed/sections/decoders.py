@@ -28,7 +28,7 @@ def _write_aac(path, y, rate):
         container.mux(stream.encode(frame) + stream.encode(None))
 
 
-def resampling_row(inputs, rate, to_rate=16000):
+def _resampling_row(inputs, rate, to_rate):
     y = inputs.sound(10, 1, rate)[0]
     ours, theirs = partial(resample, y, rate, to_rate), partial(soxr.resample, y, rate, to_rate)
     np.testing.assert_allclose(ours(), theirs(), atol=0.005)
@@ -55,6 +55,6 @@ def rows(inputs):
         peers = {decoder: partial(_peer, decoder, path) for decoder in decoders}
         for peer in peers.values():  # AAC's padding is augkit's alone to remove.
             assert np.percentile(np.abs(peer()[:, :160_000] - ours()[0][:, :160_000]), 99) < 0.01, what
-        yield race(what, ours, peers).published(rate == 44100 and name in ("a.wav", "a.mp3"))
+        yield race(what, ours, peers)
     for rate, to_rate in [(44100, 16000), (48000, 16000), (32000, 16000), (8000, 16000), (48000, 44100)]:
-        yield resampling_row(inputs, rate, to_rate).published(rate >= 44100 and to_rate == 16000)
+        yield _resampling_row(inputs, rate, to_rate)

@@ -1,14 +1,16 @@
-"""The whole job, beside a script.
+"""The whole job.
 
-`augkit balance` and the script both decode, resample to 16 kHz, compute log-mel, top up the rare classes with
-Rayleigh gains and write HDF5 shards, on two workers. The script (`benchmarks/speed/script.py`) uses soxr and
-audioFlux, the fastest log-mel that we found, and the decoder that the table names. Unlike augkit, it does not
-hash, check or record anything. Classes have the proportions of the SINS data set. Output goes to memory.
+`augkit balance` and a script both decode, resample to 16 kHz, compute log-mel, top up the rare classes with
+Rayleigh gains and write HDF5 shards to memory. The script (`benchmarks/speed/script.py`) has forked workers,
+soxr, audioFlux for log-mel, and the fastest decoder for each format. Unlike augkit, it does not hash, check
+or record anything. Classes have the proportions of the SINS data set. Compressed audio gains least, because
+most of the time goes to the decoder on both sides.
 """
 
 import sys
 import tempfile
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import h5py
@@ -16,7 +18,7 @@ import numpy as np
 
 import augkit
 from benchmarks.speed.inputs import SETS
-from benchmarks.speed.peers import with_librosa
+from benchmarks.speed.peers import DECODERS, with_librosa
 from benchmarks.speed.timing import AUGKIT, MEMORY, clear, command, race
 
 #: By set: what its files are, and a decoder that may beat soundfile on them.
@@ -35,8 +37,17 @@ def _script(library, decoder, words):
     return command(sys.executable, "-m", "benchmarks.speed.script", library, decoder, *words)
 
 
-def _check(inputs, name, out, library, decoder):
-    """On ten files, both sides store the features that librosa finds in augkit's samples."""
+def _fastest_decoder(inputs, name, rival):
+    files = sorted(inputs.folder(name).glob("*/*"))[:20]
+    calls = {
+        each: lambda each=each: list(map(DECODERS[each], files)) for each in ("soundfile", rival) if each
+    }
+    times = race("", lambda: None, calls, rounds=3).peers
+    return min(times, key=times.get)
+
+
+def _check(inputs, name, out, library=None, decoder=None):
+    """On ten files, the features are those that librosa finds in augkit's samples. Returns the row count."""
     few = replace(inputs, share=0)
     first = min(few.folder(name).glob("*/*"))
     samples = augkit.load_audio(first, sample_rate=16000)[0][:, : round(min(10, SETS[name][1]) * 16000)]
@@ -50,28 +61,28 @@ def _check(inputs, name, out, library, decoder):
         found = augkit.open_dataset(out)[0][0]
     expected = with_librosa(1024, 320, 40, htk=library == "audioFlux")(samples)
     assert np.percentile(np.abs(found - expected), 99) < 0.1, (name, library, decoder)
+    return sum(len(h5py.File(shard)["label"]) for shard in out.rglob("*.h5"))
 
 
 def prepare(inputs):
     for name in CASES:
         inputs.folder(name)
+        replace(inputs, share=0).folder(name)
 
 
 def rows(inputs):
     with tempfile.TemporaryDirectory(dir=MEMORY) as parent:
         out = Path(parent, "out")
         for name, (what, rival) in CASES.items():
-            scripts = {f"with {each}": ("audioFlux", each) for each in ("soundfile", rival) if each}
-            scripts |= {"with librosa": ("librosa", "soundfile")} if name == "wav44" else {}
-            for library, decoder in [(None, None), *scripts.values()]:
-                _check(inputs, name, out, library, decoder)
-            for path in inputs.folder(name).glob("*/*"):
-                path.read_bytes()  # Into the page cache.
-            words = inputs.job(name, out)
+            decoder, words = _fastest_decoder(inputs, name, rival), inputs.job(name, out)
+            assert _check(inputs, name, out) == _check(inputs, name, out, "audioFlux", decoder), name
             ours = command(AUGKIT, "balance", *words)
-            peers = {title: _script(*script, words) for title, script in scripts.items()}
-            floor = {"augkit with `auto`": command(AUGKIT, "balance", *inputs.job(name, out, "auto"))}
-            what = f"{inputs.files(name):,} files: {what}"
-            yield race(
-                what, ours, peers, floor if name == "wav44" else {}, rounds=3, warm=False, before=clear(out)
-            ).published()
+            peers = {f"script with {decoder}": _script("audioFlux", decoder, words)}
+            timed = partial(race, "", warm=False, before=clear(out, cached=inputs.folder(name)))
+            row = replace(timed(ours, peers, rounds=3), what=f"{inputs.files(name):,} files: {what}")
+            if name == "wav44":  # The default policy, and the script that most people have.
+                _check(inputs, name, out, "librosa", "soundfile")
+                auto = command(AUGKIT, "balance", *inputs.job(name, out, "auto"))
+                row.floor["augkit with `auto`"] = timed(auto, rounds=1, warm=True).ours
+                row.floor["script with librosa"] = timed(_script("librosa", decoder, words), rounds=1).ours
+            yield row.published()

@@ -1,4 +1,4 @@
-"""Log-mel with AVX-512.
+"""Log-mel.
 
 `augkit.log_mel` on 10 s at 16 kHz, beside librosa, torchaudio, audioFlux and lhotse. Each peer makes its
 window and filters beforehand, in float32.

@@ -65,13 +65,13 @@ def rows(inputs):
         yield _once(f"`--dry-run` on a table of {count:,} clips", *words, "-o", out, "--dry-run")
         count, words = _table(inputs, 200)
         yield _once(f"The job on a table of {count:,} clips", *words, "-o", out)
-        clear(out)()
+        clear(out, cached=inputs.folder("sins"))()
         what, words = (
             f"{inputs.files('sins'):,} four-channel clips",
             [AUGKIT, "balance", *inputs.job("sins", out)],
         )
         yield _once(f"The job on {what} of 10 s", *words)
-        yield race("`verify` on that set", command(AUGKIT, "verify", out), rounds=1).published()
+        yield race("`verify` on that set", command(AUGKIT, "verify", out), rounds=1)
         yield race(
             "`report` on that set", command(AUGKIT, "report", out, "-o", Path(folder, "a.html")), rounds=1
         )
@@ -82,4 +82,4 @@ def rows(inputs):
             local = {"without Dask": command(*words)}
             yield race(
                 "The same job on a local Dask cluster", on_dask, {}, local, rounds=1, before=clear(out)
-            ).published()
+            )

@@ -55,4 +55,4 @@ def rows(inputs):
                 plain,
                 rounds=3 if copies == 1 else 1,
                 warm=False,
-            ).published(copies > 1)
+            )

@@ -45,4 +45,4 @@ def rows(inputs):
             augkit.extract_features, y, kind, sample_rate=16000, **({} if kind == "stft" else {"n_mels": 64})
         )
         assert np.percentile(np.abs(ours() - plain()), 99) < 0.01, kind
-        yield race(f"`{kind}`", ours, {"librosa and numpy": plain}).published(kind != "stft")
+        yield race(f"`{kind}`", ours, {"librosa and numpy": plain})

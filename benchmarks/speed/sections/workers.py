@@ -1,6 +1,6 @@
 """Two workers, beside one.
 
-Workers share a long recording as well as a folder of clips. Start-up and planning run on one core.
+`augkit extract` shares a long recording among its workers. Start-up and planning run on one core.
 """
 
 import tempfile
@@ -11,12 +11,11 @@ from benchmarks.speed.timing import AUGKIT, MEMORY, clear, command, race
 CASES = {
     "long-wav": "One WAV of three hours at 44.1 kHz",
     "long-flac": "One FLAC of three hours at 44.1 kHz",
-    "ogg": "{:,} Ogg files of 10 s",
 }
 
 
 def prepare(inputs):
-    for name in CASES:
+    for name in (*CASES, "ten"):
         inputs.folder(name)
 
 
@@ -27,6 +26,6 @@ def rows(inputs):
             words = AUGKIT, "extract", inputs.folder(name), "-o", out, "--duration", 10, "--workers"
             many, one = command(*words, inputs.workers), {"one worker": command(*words, 1)}
             clear(out)()
-            many()  # Reads the inputs into the page cache.
-            what = what.format(inputs.files(name))
-            yield race(what, many, one, rounds=3, warm=False, before=clear(out)).published()
+            command(AUGKIT, "extract", inputs.folder("ten"), "-o", out, "--sample-rate", 8000)()  # Compiles.
+            before = clear(out, cached=inputs.folder(name))
+            yield race(what, many, one, rounds=3, warm=False, before=before).published()
