@@ -1,11 +1,13 @@
 """Proposes copies: tracks that have alike landmarks at one distance in time."""
 
-from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import product
 
 import numpy as np
 
 from augkit.copies.sketch import Sketches
-from augkit.kernels.landmarks import SUBSTEPS, alike_neighbours, find_landmarks
+from augkit.kernels.landmarks import SUBSTEPS, alike_neighbours, find_landmarks, sort_entries
+from augkit.limits import usable_cpus
 from augkit.ragged import ranks
 
 #: `place` counts `SUBSTEPS` to a step, from the start of `holder`: at first a row, and then its track.
@@ -34,23 +36,11 @@ def candidates_among(landmarks: np.ndarray, owners: np.ndarray) -> np.ndarray:
 
     Signatures of copies differ in a few bits, so they are sorted eight times, each time from another byte.
     """
-    candidates, signatures, tracks = np.empty(0, CANDIDATE), landmarks["signature"], landmarks["holder"]
-    # The shortest keys that keep chance meetings under one a landmark.
-    key_bits = min(len(landmarks).bit_length() + 1, 32)
-    too_many = min(_TOO_MANY_ERRORS, (64 - key_bits) // 3)
-    for first_bit in range(0, 64, 8):
-        for entries in _sorted_parts(signatures, first_bit):
-            alike = np.empty((2 * len(entries), 3), np.uint32)
-            count = alike_neighbours(entries, signatures, tracks, owners, key_bits, too_many, alike)
-            ours, theirs = landmarks[alike[:count, 0]], landmarks[alike[:count, 1]]
-            swapped = ours["holder"] > theirs["holder"]
-            ours[swapped], theirs[swapped] = theirs[swapped], ours[swapped]
-            found = np.empty(count, CANDIDATE)
-            found["first"], found["second"] = ours["holder"], theirs["holder"]
-            found["lag"], found["score"] = (
-                theirs["place"] - ours["place"],
-                too_many - alike[:count, 2],
-            )
+    candidates = np.empty(0, CANDIDATE)
+    part_bits = ((len(landmarks) - 1) // _SORTED_AT_ONCE).bit_length()
+    sorts = product(range(0, 64, 8), range(2**part_bits))
+    with ThreadPoolExecutor(max(1, min(usable_cpus(), _SORTED_AT_ONCE // len(landmarks)))) as pool:
+        for found in pool.map(lambda sort: _neighbours(landmarks, owners, *sort, part_bits), sorts):
             candidates = np.concatenate([candidates, found])
             if len(candidates) > 2 * _MOST_CANDIDATES * len(owners):
                 candidates = _best(_merged(candidates))
@@ -58,20 +48,26 @@ def candidates_among(landmarks: np.ndarray, owners: np.ndarray) -> np.ndarray:
     return _best(candidates[candidates["score"] >= _LEAST_SCORE])
 
 
-def _sorted_parts(signatures: np.ndarray, first_bit: int) -> Iterator[np.ndarray]:
-    """32 bits of each signature above its index, sorted, in parts that fit in memory."""
-    part_bits = ((len(signatures) - 1) // _SORTED_AT_ONCE).bit_length()
-    for part in range(2**part_bits):
-        pieces = []
-        for start in range(0, len(signatures), 2**15):
-            own = signatures[start : start + 2**15]
-            entries = (own << first_bit | own >> (64 - first_bit)) >> 32 << 32
-            entries |= np.arange(start, start + len(own), dtype=np.uint64)
-            pieces.append(entries[entries >> (64 - part_bits) == part] if part_bits else entries)
-        entries = np.concatenate(pieces)
-        del pieces
-        entries.sort()
-        yield entries
+def _neighbours(
+    landmarks: np.ndarray, owners: np.ndarray, first_bit: int, part: int, part_bits: int
+) -> np.ndarray:
+    """The alike landmarks that one sort brings together. A large sort is made in parts that fit in memory."""
+    signatures, tracks = landmarks["signature"], landmarks["holder"]
+    # The shortest keys that keep chance meetings under one a landmark.
+    key_bits = min(len(landmarks).bit_length() + 1, 32)
+    too_many = min(_TOO_MANY_ERRORS, (64 - key_bits) // 3)
+    entries = np.empty(len(landmarks), np.uint64)  # Only the pages that the part fills take memory.
+    entries = entries[: sort_entries(signatures, first_bit, part, part_bits, entries)]
+    entries.sort()
+    alike = np.empty((2 * len(entries), 3), np.uint32)
+    count = alike_neighbours(entries, signatures, tracks, owners, key_bits, too_many, alike)
+    ours, theirs = landmarks[alike[:count, 0]], landmarks[alike[:count, 1]]
+    swapped = ours["holder"] > theirs["holder"]
+    ours[swapped], theirs[swapped] = theirs[swapped], ours[swapped]
+    found = np.empty(count, CANDIDATE)
+    found["first"], found["second"] = ours["holder"], theirs["holder"]
+    found["lag"], found["score"] = theirs["place"] - ours["place"], too_many - alike[:count, 2]
+    return found
 
 
 def _merged(candidates: np.ndarray) -> np.ndarray:

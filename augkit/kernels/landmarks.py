@@ -11,6 +11,7 @@ from augkit.kernels.jit import helper, intrinsic, kernel
 #: Places are counted in this many parts of a sketch's step.
 SUBSTEPS = 8
 _NARROW_BANDS, _SHORT_STEPS = 6, 128
+_BLOCK = 1024
 
 
 @kernel(fastmath={"contract"})
@@ -138,6 +139,17 @@ def _signature(sketch: np.ndarray, place: float, times: int, below: np.ndarray) 
     return signature, clear
 
 
+@kernel
+def sort_entries(signatures: np.ndarray, first_bit: int, part: int, part_bits: int, out: np.ndarray) -> int:
+    """Fill `out` with 32 bits of each signature above its index, where they start with `part`."""
+    count, left, half = 0, np.uint64(first_bit), np.uint64(32)
+    for index in range(len(signatures)):
+        key = (signatures[index] << left | signatures[index] >> np.uint64(-first_bit & 63)) >> half
+        out[np.uint64(count)] = key << half | np.uint64(index)
+        count += key >> np.uint64(32 - part_bits) == np.uint64(part)
+    return count
+
+
 @intrinsic
 def _count_ones(typing_context: Any, word: Any) -> Any:
     return types.int64(types.uint64), lambda context, builder, signature, words: builder.ctpop(words[0])
@@ -159,17 +171,32 @@ def alike_neighbours(
     Each is compared with the next few that share its first `key_bits` and whose track has another owner.
     """
     count, shift, lower = 0, np.uint64(64 - key_bits), np.uint64(0xFFFFFFFF)
-    for place in range(len(entries) - 1):
-        key, ours, found = entries[place] >> shift, entries[place] & lower, 0
-        for other in range(place + 1, min(place + 9, len(entries))):
-            if entries[other] >> shift != key or found == 2:
-                break
-            # Most chance meetings show in the bits at hand, which spares a read from far memory.
-            if 3 * _count_ones((entries[place] ^ entries[other]) >> np.uint64(32)) > 32 - key_bits:
-                continue
-            theirs = entries[other] & lower
-            errors = _count_ones(signatures[ours] ^ signatures[theirs])
-            if errors < too_many and owners[tracks[ours]] != owners[tracks[theirs]]:
-                out[count, 0], out[count, 1], out[count, 2] = ours, theirs, errors
-                count, found = count + 1, found + 1
+    # Whether an entry has a neighbour is a toss-up, so those that do are listed first, without a branch.
+    places = np.empty(_BLOCK, np.uint64)
+    for first in range(0, len(entries) - 1, _BLOCK):
+        listed = 0
+        for place in range(np.uint64(first), np.uint64(min(first + _BLOCK, len(entries) - 1))):
+            after = entries[min(place + np.uint64(2), np.uint64(len(entries) - 1))]
+            places[np.uint64(listed)] = place
+            listed += _near(entries[place], entries[place + np.uint64(1)], key_bits) | (
+                (entries[place] ^ after) >> shift == 0
+            )
+        for place in places[:listed].view(np.int64):
+            ours, found = entries[place] & lower, 0
+            for other in range(place + 1, min(place + 9, len(entries))):
+                if (entries[place] ^ entries[other]) >> shift or found == 2:
+                    break
+                if _near(entries[place], entries[other], key_bits):
+                    theirs = entries[other] & lower
+                    errors = _count_ones(signatures[ours] ^ signatures[theirs])
+                    if errors < too_many and owners[tracks[ours]] != owners[tracks[theirs]]:
+                        out[count, 0], out[count, 1], out[count, 2] = ours, theirs, errors
+                        count, found = count + 1, found + 1
     return count
+
+
+@helper(forceinline=True)
+def _near(entry: Any, other: Any, key_bits: int) -> bool:
+    """Most chance meetings show in the bits at hand, which spares a read from far memory."""
+    differing = (entry ^ other) >> np.uint64(32)
+    return (differing >> np.uint64(32 - key_bits) == 0) & (3 * _count_ones(differing) <= 32 - key_bits)

@@ -118,3 +118,13 @@ def test_workers_share_a_long_file_and_get_the_rows_of_its_whole(suffix, tmp_pat
         expected = augkit.log_mel(whole[:, start * 1000 :][:, :10_000], **options)
         assert row["start"] == start
         np.testing.assert_allclose(row["features"], expected, atol=1e-3)
+
+
+def test_a_selection_on_one_channel_does_not_label_another(tmp_path):
+    write_clip(tmp_path / "in/rec.wav", 2, channels=2)
+    table = "Selection\tChannel\tBegin Time (s)\tEnd Time (s)\tSpecies\n1\t1\t0\t1\tjay\n2\t2\t1\t2\twren"
+    write_text(tmp_path / "in/rec.txt", table)
+    with pytest.raises(augkit.UsageError, match="marks labels on different channels"):
+        augkit.extract(tmp_path / "in", tmp_path / "out", channels="split", dry_run=True)
+    augkit.extract(tmp_path / "in", tmp_path / "out", workers=1)
+    assert augkit.open_dataset(tmp_path / "out").column("Channel").tolist() == ["1", "2"]

@@ -4,6 +4,7 @@ import signal
 import pytest
 
 import augkit
+from tests.copies.test_copies import scene, write
 from tests.sets import assert_same_rows, class_folders, manifest_of, run
 
 distributed = pytest.importorskip("distributed")
@@ -26,6 +27,16 @@ def test_the_command_gives_the_rows_of_a_local_run(client, tmp_path):
     augkit.balance(out=tmp_path / "local", update=True)
     assert augkit.balance(out=tmp_path / "cluster", update=True, client=client).classes == ["a", "b", "c"]
     assert_same_rows(tmp_path / "local", tmp_path / "cluster")
+
+
+def test_workers_find_the_copies_that_a_local_run_finds(client, tmp_path):
+    write(tmp_path / "in/train/a", one=scene(0), two=scene(1))
+    write(tmp_path / "in/test/a", copy=scene(0)[2222:] / 3, three=scene(2))
+    for out, options in {"local": {}, "cluster": {"client": client}}.items():
+        notices = augkit.extract(tmp_path / "in", tmp_path / out, **options).notices
+        assert any(
+            "1 copied recording, such as train/a/one.wav and test/a/copy.wav" in text for text in notices
+        )
 
 
 def test_a_worker_killed_midway_changes_nothing(client, tmp_path):

@@ -34,8 +34,10 @@ def test_labels_stay_as_typed(table):
     assert table(lines, "t.jsonl").classes == ("007", "1.50", "7")
 
 
-def test_labels_that_look_alike_are_pointed_out(table):
-    assert "Dog and dog" in table("path,label\na.wav,dog\nb.wav,Dog").notices[0]
+@pytest.mark.parametrize("other", ["Dog bark", "dog_bark", "dog-bark", "dog bark.", "\uff44og bark"])
+def test_labels_that_look_alike_are_one_class(table, other):
+    catalog = table(f"path,label\na.wav,dog bark\nb.wav,{other}\nc.wav,dog bark")
+    assert catalog.classes == ("dog bark",) and f"dog bark and {other}" in catalog.notices[0]
 
 
 def test_other_columns_travel(table):

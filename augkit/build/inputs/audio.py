@@ -91,6 +91,7 @@ def read_audio(request: Request, known: Inputs, executor: Executor) -> Found:
         spatial,
     )
     checks.require_fitting_rates(request, recipe, clips)
+    checks.require_labelled_channels(recipe, clips)
     notices += checks.late_events(clips)
     clips, expected = _expected_rows(clips, splits, recipe)
     entry: SourceEntry = {

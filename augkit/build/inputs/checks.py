@@ -12,7 +12,7 @@ from augkit.errors import DataError, UsageError, counted, some
 from augkit.notices import Notice
 from augkit.ragged import Ragged
 from augkit.store.recipe import Recipe
-from augkit.store.table import RowTable
+from augkit.store.table import RowTable, own_column
 
 #: Audio is recorded faster than this only for its ultrasound.
 _ULTRASONIC_RATE = 192_000
@@ -90,6 +90,18 @@ def _require_same_bandwidth(recipe: Recipe, clips: RowTable) -> None:
                 f"apart by the silence above {low // 2:,} Hz; {remedy}, or pass --sample-rate "
                 f"{features.sample_rate} to accept that"
             )
+
+
+def require_labelled_channels(recipe: Recipe, clips: RowTable) -> None:
+    """Raise `UsageError` where labels are marked on single channels, as in Raven, and a row has one."""
+    names = [name for name in recipe.column_names if name.casefold() == "channel"]
+    marked = set(clips[own_column(names[0])][clips["channels"] > 1]) if names else set()
+    if len(marked) > 1 and recipe.rows.channels not in ("keep", "mean") and "," not in recipe.rows.channels:
+        raise UsageError(
+            f"the column {names[0]!r} marks labels on different channels, so with --channels "
+            f"{recipe.rows.channels} a row could get the label of a sound that it lacks; pass --channels keep "
+            "or mean, or rename the column if each sound is in every channel"
+        )
 
 
 def misplaced_segments(clips: RowTable, file_seconds: np.ndarray) -> dict[int, str]:

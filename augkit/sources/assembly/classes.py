@@ -13,26 +13,31 @@ from augkit.sources.rows import Reading, printable, report
 from augkit.sources.settings import SourceSettings
 
 _WORD = re.compile(r"[^\W\d_]{3}")
+_JOINT = re.compile(r"(?<=[^\W\d])[-_](?=[^\W\d])")
 _POINT_ZERO = re.compile(r"^(-?\d+)\.0$")
 #: Among so many clips, a class for each is a misreading far more often than a small set.
 _MANY_CLIPS = 10
 
 
 def unify_labels(reading: Reading) -> None:
-    """Give Dog and dog, or 1 and 1.0, their commonest spelling. Case counts in codes such as Am and AM."""
+    """Give "Dog bark" and "dog_bark", or 1 and 1.0, their commonest spelling. Am and AM are two codes."""
     sets = Counter(reading.rows.labels)
     counts = Counter(dict.fromkeys(reading.empty_classes, 0))
     for labels, count in sets.items():
         counts.update(dict.fromkeys(labels, count))
     spellings = defaultdict(list)
     for name in sorted(counts, key=lambda name: (-counts[name], name)):
-        spellings[name.casefold() if _WORD.search(name) else _POINT_ZERO.sub(r"\1", name)].append(name)
+        spellings[_spelling_key(name) if _WORD.search(name) else _POINT_ZERO.sub(r"\1", name)].append(name)
     alike = [names for names in spellings.values() if len(names) > 1]
     if usual := {name: names[0] for names in alike for name in names[1:]}:
         spelt = {labels: tuple(dict.fromkeys(usual.get(name, name) for name in labels)) for labels in sets}
         reading.rows.labels = list(map(spelt.__getitem__, reading.rows.labels))
         reading.empty_classes = [usual.get(name, name) for name in reading.empty_classes]
         reading.notices += report("each taken as one class", [" and ".join(names) for names in alike])
+
+
+def _spelling_key(name: str) -> str:
+    return _JOINT.sub(" ", unicodedata.normalize("NFKC", name).casefold().rstrip("."))
 
 
 def find_classes(reading: Reading) -> tuple[str, ...]:
@@ -45,7 +50,7 @@ def find_classes(reading: Reading) -> tuple[str, ...]:
         )
     spellings = defaultdict(list)
     for name in classes:
-        spellings[unicodedata.normalize("NFKC", name).casefold().rstrip(".")].append(name)
+        spellings[_spelling_key(name)].append(name)
     alike = [" and ".join(names) for names in spellings.values() if len(names) > 1]
     reading.notices += report(
         "kept as separate classes, though they are spelt nearly alike", alike, "alike-classes"

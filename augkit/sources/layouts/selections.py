@@ -136,6 +136,8 @@ def read_selections(
         )
     reading.root = rebase(parts, [folder] * len(parts), root)
     reading.rows = join_rows(parts)
+    if len(set(reading.rows.columns.get("Channel", ()))) == 1:  # Raven always writes it.
+        del reading.rows.columns["Channel"]
     reading.layout = f"{' and '.join(sorted(formats))} selections"
     reading.leave_out("they have no label or no length", passed_over)
     reading.notices += report("not Audacity, Raven or BirdNET labels", others)
@@ -175,6 +177,8 @@ def _table_rows(table: Table, kind: str, settings: SourceSettings) -> LabelRows:
     require_labels(table, label)
     rows.labels = label_sets(table.columns[label])
     rows.columns = {table.names[at]: table.columns[at] for at in users if at != label}
+    if kind == "Raven" and "Channel" in table.names:
+        rows.columns["Channel"] = table.columns[table.names.index("Channel")]
     return rows
 
 
