@@ -101,6 +101,7 @@ class _Job:
     ) -> None:
         self.source, self.out, self.originals = source, out, out / "originals"
         self.variants, self.own, self.options = variants, own, options
+        self._given = partial(given_for, options)
         self.settings = CompareSettings(**self._given(CompareSettings))
         self.training = TrainingSettings(**self._given(TrainingSettings))
         self.running = RunSettings(**self._given(RunSettings))
@@ -122,19 +123,10 @@ class _Job:
         seeds = list(range(first_seed, first_seed + (self.settings.seeds or usual)))
         settings = self.settings.values() | self.training.values() | growth.values()
         settings |= {"source": str(self.source), "shape": estimate.shape, "version": __version__}
-        settings |= (
-            {} if self.own is None else {"model": getattr(self.own, "__name__", type(self.own).__name__)}
-        )
-        planned = Comparison(
-            self.out,
-            settings,
-            estimate.classes,
-            list(self.variants),
-            self.against,
-            seeds,
-            folds,
-            self.notices,
-        )
+        if self.own is not None:
+            settings["model"] = getattr(self.own, "__name__", type(self.own).__name__)
+        names, classes = list(self.variants), estimate.classes
+        planned = Comparison(self.out, settings, classes, names, self.against, seeds, folds, self.notices)
         if self.running.dry_run:
             return planned
         with claimed(self.out, "comparison"):
@@ -143,26 +135,18 @@ class _Job:
             self._tell(*stored.notices)
             held_out, folds = self._held_out(folds), training_splits(stored.counts)
             columns, runs = columns_of(held_out, by), self._runs(folds, held_out, growth)
-            every = [Run(variant, seed, fold) for seed, fold, variant in product(seeds, folds, self.variants)]
+            every = [Run(variant, seed, fold) for seed, fold, variant in product(seeds, folds, names)]
             runs.make_missing(every, self.running.workers or limits.usable_cpus())
             results = []
             for own in held_out:
                 predicted = partial(runs.probabilities, own, seeds)
                 trial = Trial(own.name, own.labels, own.folds, own.column("group"), columns[own], predicted)
-                results += score_trial(trial, list(self.variants), self.against, stored.classes)
-            has_auto = any(variant.policy and variant.policy.has_auto for variant in self.variants.values())
-            auto = {
-                name: {"policy": fold.auto.text, "reasons": list(fold.auto.reasons)}
-                for name, fold in runs.folds.items()
-                if has_auto
-            }
+                results += score_trial(trial, names, self.against, stored.classes)
+            auto = {name: fold.auto for name, fold in runs.folds.items() if fold.auto}
             described = list(map(runs.describe, every))
             comparison = replace(planned, classes=stored.classes, auto=auto, results=results, runs=described)
             comparison.save()
         return comparison
-
-    def _given(self, *groups: type[Options]) -> dict[str, Any]:
-        return given_for(self.options, *groups)
 
     def _job_options(self, *groups: type[Options]) -> dict[str, Any]:
         return self._given(*groups) | {name: self.options[name] for name in ("client", "progress")}
@@ -178,14 +162,13 @@ class _Job:
         policies = [own.policy.with_auto(as_policy("copy")) for own in self.variants.values() if own.policy]
         # A job would refuse spectrogram steps on samples, but here the front end comes before them.
         method = "copy" if features == "waveform" else list(dict.fromkeys(policies))
-        growth = BalanceSettings(**self._given(BalanceSettings))
+        asked = self._given(BalanceSettings)
+        growth = BalanceSettings(**{"target": "max"} | asked if asked.get("cap") else asked)
         options = {**rows, **growth.values(), "method": method, "dry_run": True}
         estimate = workspace.store_originals(self.source, self.originals, options)
-        new, real = (
-            sum(estimate.counts[fold][kind] for fold in training_splits(estimate.counts))  # type: ignore[literal-required]
-            for kind in ("new", "real")
-        )
-        if new < _FEW_NEW_ROWS * real and not self._given(BalanceSettings):
+        counts = [estimate.counts[fold] for fold in training_splits(estimate.counts)]
+        new, real = sum(own["new"] for own in counts), sum(own["real"] for own in counts)
+        if new < _FEW_NEW_ROWS * real and not asked:
             self._tell("balancing would add few rows, so each class rises to twice the largest; see --target")
             growth = replace(growth, augment_all=True)
         elif not new:
@@ -223,6 +206,8 @@ class _Job:
             recipe = replace(recipe, root=place(root, "--audio-root"))
         normalize, own = self.training.normalize, self.own is not None
         folds = {split: Fold(self.originals, split, recipe, normalize, own) for split in splits}
+        first = folds[splits[0]]
+        classifier = Classifier(self.training, self.own, first.shape, len(recipe.classes), first.multi_label)
         # A fold bars the clips that it holds out from folders of noise, but cannot see those of --evaluate.
         unseen = {file for rows in held_out if rows.path != self.originals for file in rows.audio_files()}
         variants = {}
@@ -232,9 +217,6 @@ class _Job:
                 policy = policy.with_steps(methodcaller("without_files", frozenset(dict(twins))))
             for split, fold in folds.items():
                 variants[name, split] = variant._replace(policy=policy and fold.settled(policy))
-        classifier = Classifier(
-            self.training, self.own, fold.shape, len(recipe.classes), fold.stored.multi_hot
-        )
         (self.out / "runs").mkdir(exist_ok=True)
         return Runs(self.out / "runs", folds, held_out, variants, growth, classifier)
 

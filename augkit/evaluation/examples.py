@@ -2,13 +2,12 @@
 
 import math
 from collections.abc import Generator, Iterator
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from augkit.augmentation.auto.choice import Choice
 from augkit.augmentation.method import Batch
 from augkit.augmentation.mixup import Mixing, draw_mixing
 from augkit.augmentation.policy import Policy, as_policy
@@ -24,7 +23,7 @@ from augkit.loader.stored import Loaded, StoredRows
 from augkit.planning.plan import plan_rows
 from augkit.planning.settings import BalanceSettings
 from augkit.planning.splits import Division
-from augkit.store.manifest import read_rows
+from augkit.store.manifest import AutoEntry, read_rows
 from augkit.store.originals import Originals
 from augkit.store.recipe import Recipe
 
@@ -65,16 +64,19 @@ class Fold:
         self._real = Pipeline(stored, self._output, None, False)
         example = self._real.make(*np.zeros((2, 1), np.int64)).values
         self._channels, self._size = 1 if own else example.shape[1], example.size
+        #: What `auto` stands for here, once a policy has needed it.
+        self.auto: AutoEntry | None = None
+        self.multi_label = stored.multi_hot
         #: Of one example.
         self.shape: tuple[int, ...] = example.shape[1 if own else 2 :]
 
-    @cached_property
-    def auto(self) -> Choice:
-        return choose_auto(self.stored, self._output)
-
     def settled(self, policy: Policy) -> Policy:
         """The policy with `auto` chosen on these training rows, and never mixing in what they hold out."""
-        policy = policy.with_auto(as_policy(self.auto.text)) if policy.has_auto else policy
+        if policy.has_auto:
+            if not self.auto:
+                text, reasons = choose_auto(self.stored, self._output)
+                self.auto = {"policy": text, "reasons": list(reasons)}
+            policy = policy.with_auto(as_policy(self.auto["policy"]))
         return checked_policy(policy, self.stored, self._output)
 
     def plan(self, growth: BalanceSettings | None, seed: int) -> Planned:
@@ -138,9 +140,9 @@ class Fold:
     def _audio(self) -> Source:
         stored, recipe = self.stored, self._recipe
         table = read_rows(stored.store, ("id", "path", "channel", "start", "duration", "valid_frames"))
-        source: Any = Originals(recipe, table, stored.store, np.arange(len(stored))).as_source()
+        originals = Originals(recipe, table, stored.store, np.arange(len(stored)))
         kept = _DECODED_BYTES // (4 * recipe.channel_count * recipe.window_samples)
-        return source._replace(sound=lru_cache(kept)(source.sound))
+        return originals.as_source()._replace(sound=lru_cache(kept)(originals.sound))
 
 
 def shuffled_batches(count: int, size: int, rng: np.random.Generator) -> Iterator[np.ndarray]:

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 
 from augkit.evaluation.plot import plot_results
 from augkit.evaluation.tables import results_text
+from augkit.store.manifest import AutoEntry
 from augkit.store.output import write_whole
 
 
@@ -27,7 +28,7 @@ class Comparison:
     folds: list[str]
     notices: list[str]
     #: By training split, the `policy` that `auto` stood for and the `reasons` for it.
-    auto: dict[str, dict[str, Any]] = field(default_factory=dict)
+    auto: dict[str, AutoEntry] = field(default_factory=dict)
     #: For each set of held-out rows, and each value of each `by` column: every variant's scores.
     #: Empty after a dry run.
     results: list[dict[str, Any]] = field(default_factory=list)

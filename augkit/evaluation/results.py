@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from augkit.evaluation.differences import crossed_interval
-from augkit.evaluation.scores import f1_scores
 
 AVERAGES = ("micro", "macro", "weighted")
 _BLOCKS_OF_GROUPS = 20
@@ -54,8 +53,9 @@ def score_trial(trial: Trial, variants: Sequence[str], against: str, classes: Se
     results = []
     for index, part in enumerate(parts):
         of_part = {name: np.array([seed[index] for seed in scores[name]]) for name in variants}
-        support = _support(trial.labels[part.rows], len(classes))
-        guesses = _guesses(trial.labels[part.rows], support)
+        labels = trial.labels[part.rows]
+        support = np.count_nonzero(labels, 0) if labels.ndim == 2 else np.bincount(labels, None, len(classes))
+        guesses = _guesses(labels, support)
         best_guess = np.full(of_part[against].shape[-1], max(guess[1] for guess in guesses.values()))
         results.append(
             {
@@ -77,10 +77,20 @@ def score_trial(trial: Trial, variants: Sequence[str], against: str, classes: Se
 
 
 def f1_points(labels: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
-    """The `AVERAGES`, then each class's F1, from 0 to 100. NaN for a class without rows."""
-    f1 = f1_scores(labels, probabilities)
-    per_class = np.where(_support(labels, probabilities.shape[1]), f1.per_class, np.nan)
-    return 100 * np.array([f1.micro, f1.macro, f1.weighted, *per_class])
+    """The `AVERAGES`, then each class's F1, from 0 to 100. NaN for a class without rows.
+
+    With (rows,) class indices, the likeliest class is predicted. With (rows, classes) multi-hot labels, every
+    class from 0.5 is. As in scikit-learn, macro leaves out a class that is neither present nor predicted.
+    """
+    present, predicted, classes = labels > 0, probabilities >= 0.5, np.arange(probabilities.shape[1])
+    if labels.ndim == 1:
+        present, predicted = labels[:, None] == classes, probabilities.argmax(axis=1)[:, None] == classes
+    hits, support = (present & predicted).sum(axis=0), present.sum(axis=0)
+    mentions = support + predicted.sum(axis=0)
+    with np.errstate(invalid="ignore"):
+        f1, micro = 2 * hits / mentions, 2 * hits.sum() / mentions.sum()
+        macro, weighted = np.nansum(f1) / np.count_nonzero(mentions), np.nansum(f1 * support) / support.sum()
+    return 100 * np.array([micro, macro, weighted, *np.where(support, f1, np.nan)])
 
 
 def averages(points: np.ndarray) -> dict[str, float | None]:
@@ -105,10 +115,6 @@ def _guesses(labels: np.ndarray, support: np.ndarray) -> dict[str, np.ndarray]:
 def _plain_number(value: float) -> float | None:
     """JSON has no NaN."""
     return None if math.isnan(value) else round(float(value), 4) + 0.0
-
-
-def _support(labels: np.ndarray, classes: int) -> np.ndarray:
-    return np.bincount(labels, minlength=classes) if labels.ndim == 1 else np.count_nonzero(labels, axis=0)
 
 
 def _part(trial: Trial, column: str | None, value: str | None, rows: np.ndarray) -> _Part:

@@ -5,7 +5,7 @@ import logging
 import time
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import takewhile
@@ -62,15 +62,11 @@ class Runs:
     _stop: Event = field(default_factory=Event)
 
     def make_missing(self, every: Sequence[Run], cores: int) -> None:
-        missing, settings = [run for run in every if not self._is_done(run)], self.classifier.settings
-        log.info(
-            f"Plan: {counted(len(every), 'run')} of {settings.steps:,} steps, {len(missing):,} still to do."
-        )
-        small = (
-            settings.batch_size * prod(self.classifier.shape) <= _SMALL_BATCH and settings.model != "paper"
-        )
-        threads = min(cores, _MOST_THREADS)
-        if small and settings.device == "cpu" and self.classifier.own is None:
+        missing, settings = [run for run in every if not self._load(run)], self.classifier.settings
+        steps, threads = counted(settings.steps, "step"), min(cores, _MOST_THREADS)
+        log.info(f"Plan: {counted(len(every), 'run')} of {steps}, {len(missing):,} still to do.")
+        small = settings.batch_size * prod(self.classifier.shape) <= _SMALL_BATCH
+        if small and settings.model != "paper" and settings.device == "cpu" and self.classifier.own is None:
             finished = self._side_by_side(missing, threads)
         else:
             finished = (self._make(run, threads // 2) for run in missing)
@@ -94,14 +90,12 @@ class Runs:
         return {**run._asdict(), "training_rows": int(outcome["training_rows"]), "scores": scores}
 
     def _side_by_side(self, runs: Sequence[Run], threads: int) -> Generator[Run, None, None]:
-        before, pool = (
-            torch.get_num_threads(),
-            ThreadPoolExecutor(threads, "augkit-run", torch.set_num_threads, (1,)),
-        )
+        """Each run has one thread, so its result does not depend on how many there are."""
+        before = torch.get_num_threads()
+        pool = ThreadPoolExecutor(threads, "augkit-run", torch.set_num_threads, (1,))
         try:
-            yield from (
-                run.result() for run in as_completed([pool.submit(self._make, run, 0) for run in runs])
-            )
+            for finished in as_completed([pool.submit(self._make, run, 0) for run in runs]):
+                yield finished.result()
         finally:
             self._stop.set()
             pool.shutdown(cancel_futures=True)
@@ -112,30 +106,24 @@ class Runs:
         rows = fold.plan(self.growth if variant.policy else None, run.seed)
         # The seed leaves out the variant, so that paired runs start from the same weights.
         seed, outcome = int(key_of(run.seed, run.fold)) >> 1, dict[str, Any](training_rows=len(rows.parents))
-        with closing(
-            fold.batches(rows, variant, self.classifier.settings.batch_size, seed, threads)
-        ) as batches:
+        size = self.classifier.settings.batch_size
+        with closing(fold.batches(rows, variant, size, seed, threads)) as batches:
             predict = self.classifier.train(takewhile(lambda _: not self._stop.is_set(), batches), seed)
         if self._stop.is_set():
             raise CancelledError
         for own in (own for own in self.held_out if run.fold in own.splits):
-            outcome[own.name] = np.concatenate(
-                list(map(predict, fold.held_out(own.path, own.splits[run.fold])))
-            )
+            parts = fold.held_out(own.path, own.splits[run.fold])
+            outcome[own.name] = np.concatenate(list(map(predict, parts)))
         with whole_file(self._file(run)) as draft, open(draft, "wb") as stream:
             np.savez(stream, **outcome)
         return run
 
-    def _is_done(self, run: Run) -> bool:
-        file = self._file(run)
-        try:
-            _read(file)
-        except (OSError, ValueError, EOFError, BadZipFile):
-            return False
-        return True
-
     def _load(self, run: Run) -> dict[str, np.ndarray]:
-        return _read(self._file(run))
+        """Probabilities by the name of the held-out rows, and `training_rows`. Empty if not yet made."""
+        file = self._file(run)
+        with suppress(OSError, ValueError, EOFError, BadZipFile), open(file, "rb") as stream:
+            return dict(np.load(stream))
+        return {}
 
     def _file(self, run: Run) -> Path:
         decisive = [self._digests[run.variant, run.fold], run.seed, run.fold]
@@ -155,9 +143,3 @@ class Runs:
             own = [variant.name, [step.describe() for step in steps], files, steps and self.growth.values()]
             digests[key] = xxh3_64_hexdigest(json.dumps([shared, own]).encode())
         return digests
-
-
-def _read(file: Path) -> dict[str, np.ndarray]:
-    """Probabilities by the name of the held-out rows, and `training_rows`."""
-    with open(file, "rb") as stream:
-        return dict(np.load(stream))

@@ -40,7 +40,7 @@ def results_text(results: Sequence[Mapping[str, Any]], against: str, seeds: int)
             [f"({name} guess)", *(_cell({"f1": scores[average]}, False) for average in AVERAGES)]
             for name, scores in result["guesses"].items()
         ]
-        sections.append(f"{heading}\n{_table(['', *AVERAGES], rows)}")
+        sections.append("\n".join([heading, *text_table([["", *AVERAGES], *rows], align="<", width=_WIDTH)]))
         if result["column"] is None:
             sections.append(_class_table(result, against))
     sections.append("\n".join(_verdict(result, against) for result in results if result["column"] is None))
@@ -57,10 +57,10 @@ def _class_table(result: Mapping[str, Any], against: str) -> str:
         ]
         for label in present[:_MOST_CLASSES]
     ]
-    rest = (
-        f"\n{len(present) - len(rows):,} larger classes are in the JSON" if len(present) > len(rows) else ""
-    )
-    return _table(["class (rows)", *variants], rows) + rest
+    lines = text_table([["class (rows)", *variants], *rows], align="<", width=_WIDTH)
+    if len(present) > len(rows):
+        lines.append(f"{len(present) - len(rows):,} larger classes are in the JSON")
+    return "\n".join(lines)
 
 
 def _verdict(result: Mapping[str, Any], against: str) -> str:
@@ -80,7 +80,10 @@ def _verdict(result: Mapping[str, Any], against: str) -> str:
         for word, sign in (("better", 1), ("worse", -1))
         if (names := [name for name in ranked if sign * clear[name]["difference"] > 0])
     ]
-    return f"Macro F1, {result['set']}: " + ("; ".join(findings) or f"nothing differs clearly from {against}")
+    nothing = f"nothing differs clearly from {against}"
+    if all(scores["macro"]["low"] is None for scores in result["variants"].values()):
+        nothing = "there are no intervals to judge by. Add --seeds, or hold out more groups."
+    return f"Macro F1, {result['set']}: " + ("; ".join(findings) or nothing)
 
 
 def _cell(entry: Mapping[str, Any], with_difference: bool) -> str:
@@ -93,7 +96,3 @@ def _cell(entry: Mapping[str, Any], with_difference: bool) -> str:
             margin = entry["high"] - entry["difference"]
             text += (f" ±{margin:4.1f}" if margin < 99.95 else " ±100+") + "*" * is_clear(entry)
     return text
-
-
-def _table(headings: list[str], rows: list[list[str]]) -> str:
-    return "\n".join(text_table([headings, *rows], align="<", width=_WIDTH))

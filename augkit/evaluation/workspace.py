@@ -1,8 +1,7 @@
 """A comparison's folder, and the real rows that it stores there once for all its runs."""
 
 import logging
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -21,24 +20,18 @@ from augkit.store.manifest import Manifest, is_set, read_manifest
 log = logging.getLogger("augkit")
 
 
-@contextmanager
-def _hushed() -> Iterator[None]:
-    """Keep the inner jobs from speaking. Their summaries hold their notices."""
-
-    def drop(record: logging.LogRecord) -> bool:
-        return False
-
-    log.addFilter(drop)
+def _quietly(job: Callable[..., Summary], *places: Path, **options: Any) -> Summary:
+    """Keep an inner job from speaking. Its summary holds its notices."""
+    log.addFilter(drop := lambda record: False)
     try:
-        yield
+        return job(*places, **options)
     finally:
         log.removeFilter(drop)
 
 
 def store_originals(source: Path, path: Path, options: Mapping[str, Any]) -> Summary:
     """The source's rows with no new ones. Unlike `extract`, `balance` insists on labels and training rows."""
-    with _hushed():
-        return balance(source, path, **{"method": "copy", "target": 1, **options})
+    return _quietly(balance, source, path, **{"method": "copy", "target": 1, **options})
 
 
 def with_held_out(source: Path, path: Path, options: Mapping[str, Any]) -> dict[str, Any]:
@@ -72,11 +65,14 @@ def store_evaluation(
 ) -> tuple[HeldOut, list[str]]:
     """The evaluation source's test rows, or all its rows if it has no such split; and notices on them."""
     trained_on = read_manifest(originals)
-    if is_set(source):
-        _require_same_features(source, trained_on)
+    rows_of = features_of(originals, {}), trained_on["shape"]
+    if is_set(source) and (features_of(source, {}), read_manifest(source)["shape"]) != rows_of:
+        raise UsageError(
+            f"--evaluate {source} is a set with other features, channels or another window than the training "
+            "rows; give its audio instead, or make it with `augkit extract --like`"
+        )
     from_audio = {} if is_set(source) else {"like": originals, "fold_column": "none", **label_options}
-    with _hushed():
-        notices = extract(source, path, **options, **from_audio).notices
+    notices = _quietly(extract, source, path, **options, **from_audio).notices
     filled = [split for split, shards in read_manifest(path)["splits"].items() if shards]
     if "test" not in filled and len(filled) > 1:
         raise UsageError(
@@ -92,15 +88,3 @@ def store_evaluation(
             "so its scores are too high"
         )
     return rows, [f"--evaluate: {notice}" for notice in notices]
-
-
-def _require_same_features(source: Path, trained_on: Manifest) -> None:
-    manifest = read_manifest(source)
-    if (manifest["settings"]["features"], manifest["shape"]) != (
-        trained_on["settings"]["features"],
-        trained_on["shape"],
-    ):
-        raise UsageError(
-            f"--evaluate {source} is a set with other features, channels or another window than the training "
-            "rows; give its audio instead, or make it with `augkit extract --like`"
-        )

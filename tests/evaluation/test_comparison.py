@@ -247,6 +247,18 @@ def test_a_set_as_the_source_is_balanced_as_by_default(tmp_path):
     }
 
 
+def test_the_default_target_always_gives_rows_to_compare(sounds, tmp_path):
+    def settings(source, **options):
+        found = augkit.compare(source, tmp_path / "out", dry_run=True, folds=2, **options).settings
+        return found["target"], found["augment_all"]
+
+    assert settings(sounds) == (4800, False) and settings(sounds, cap=8) == ("max", False)
+    for label in ("one", "two"):
+        for clip in range(2):
+            miniatures.write_clip(tmp_path / "large" / label / f"{clip}.wav", 5, sample_rate=1000)
+    assert settings(tmp_path / "large", duration=0.001, group_column="none") == (4800, True)
+
+
 def test_a_dry_run_counts_five_folds_and_writes_nothing(sounds, tmp_path):
     assert "Would train 25 models" in str(augkit.compare(sounds, tmp_path / "out", dry_run=True))
     assert not any(tmp_path.iterdir())
@@ -276,7 +288,7 @@ def test_mistakes_are_named_before_any_training(sounds, tmp_path, options, messa
 
 def test_a_folder_of_the_users_is_left_alone(sounds, tmp_path):
     (tmp_path / "results.json").write_text("mine")
-    with pytest.raises(augkit.UsageError, match="not a comparison"):
+    with pytest.raises(augkit.UsageError, match="no earlier comparison"):
         augkit.compare(sounds, tmp_path, **QUICK)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
 

@@ -7,7 +7,7 @@ from sklearn.dummy import DummyClassifier
 from sklearn.metrics import f1_score
 
 from augkit.evaluation.plot import plot_results
-from augkit.evaluation.results import Trial, score_trial
+from augkit.evaluation.results import Trial, f1_points, score_trial
 from augkit.evaluation.tables import results_text
 
 CLASSES = ["$a_{", "b", "c", "absent"]
@@ -70,6 +70,12 @@ def test_a_part_within_one_fold_takes_its_interval_from_groups():
 def test_a_class_without_rows_has_no_score():
     results = json.loads(json.dumps(scored(), allow_nan=False))
     assert results[0]["variants"]["good"]["per_class"]["absent"]["f1"] is None
+
+
+def test_a_class_that_is_only_predicted_lowers_the_macro_score_as_in_scikit_learn():
+    for predicted in ([0, 2, 2], [0, 2, 1]):
+        expected = 100 * f1_score([0, 2, 2], predicted, average="macro")
+        assert f1_points(np.array([0, 2, 2]), np.eye(4)[predicted])[1] == pytest.approx(expected)
 
 
 def test_rows_with_several_labels():

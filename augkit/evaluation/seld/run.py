@@ -20,7 +20,7 @@ from augkit.seld.settings import SPATIAL_OF_FEATURES, CrnnSettings, RecipeSettin
 from augkit.sources.catalog import Catalog
 from augkit.sources.recognise import read_source
 from augkit.sources.settings import SourceSettings
-from augkit.store.output import write_whole
+from augkit.store.output import claimed, write_whole
 from augkit.store.writer import whole_file
 
 _SETTINGS_FILE = "seld-run.json"
@@ -50,8 +50,8 @@ def run_system(
     folds = _folds(source, catalog, recipe)
     values = recipe.values() | settings.values() | {"source": str(source.resolve())}
     job |= {"seed": settings.seed, "overwrite": overwrite, "progress": progress}
-    with resumable(out, "folds"):
-        _claim(out, {name: value for name, value in values.items() if name != "device"}, overwrite)
+    with resumable(out, "folds"), claimed(out, "seld-run"):
+        _record_settings(out, {name: value for name, value in values.items() if name != "device"}, overwrite)
         features, masks = recipe.direction_features, list(MASKS.values())
         build_set(source, out / _SETS["direction"], features, ["rotate"], recipe.rotations, recipe, **job)
         build_set(source, out / _SETS["activity"], "log-mel", masks, recipe.copies, recipe, **job)
@@ -93,25 +93,16 @@ def _folds(source: Path, catalog: Catalog, recipe: RecipeSettings) -> list[str]:
     return [f"fold{number}" for number in numbers if recipe.fold in (None, number, f"fold{number}")]
 
 
-def _claim(out: Path, values: dict[str, Any], overwrite: bool) -> None:
-    """Take `out` for a run with these settings, unless it holds something else."""
-    record = out / _SETTINGS_FILE
-    if record.is_file():
-        earlier = {}
-        with suppress(ValueError):  # A damaged record agrees with no run.
-            earlier = json.loads(record.read_bytes())
-        changes = [f"{name} was {earlier.get(name)}" for name in values if earlier.get(name) != values[name]]
-        if changes and not overwrite:
-            raise UsageError(
-                f"{out} holds another run ({', '.join(changes)}); pass --overwrite or another --out"
-            )
-    elif out.exists() and (not out.is_dir() or any(out.iterdir())):
-        raise UsageError(
-            f"{out} exists and is not a run of this command; choose a new or empty folder as --out"
-        )
+def _record_settings(out: Path, values: dict[str, Any], overwrite: bool) -> None:
+    """Folds that were trained with other settings are refused, or dropped."""
+    record, earlier = out / _SETTINGS_FILE, {}
+    with suppress(FileNotFoundError, ValueError):  # A damaged record agrees with no run.
+        earlier = json.loads(record.read_bytes())
+    changes = [f"{name} was {earlier.get(name)}" for name in values if earlier.get(name) != values[name]]
     if overwrite:
         shutil.rmtree(out / _NETWORKS, ignore_errors=True)
-    out.mkdir(parents=True, exist_ok=True)
+    elif changes and record.exists():
+        raise UsageError(f"{out} holds another run ({', '.join(changes)}); pass --overwrite or another --out")
     write_whole(record, [json.dumps(values, indent=2)])
 
 

@@ -26,9 +26,7 @@ class Training(Trainer):
     def __init__(self, examples: Examples, validation: Examples | None, settings: CrnnSettings) -> None:
         self.examples, self.validation, (kind, batch_size) = examples, validation, _NETWORKS[examples.target]
         self.batch_size = settings.batch_size or batch_size
-        #: The validation error at each check.
-        self.history: list[float] = []
-        self._best: dict[str, torch.Tensor] = {}
+        self._least_error, self._best = np.inf, dict[str, torch.Tensor]()
         weights_rng, order_rng = np.random.default_rng(settings.seed).spawn(2)
         blocks = map(examples.place, shuffled_batches(len(examples), self.batch_size, order_rng))
         self._batches = (examples.take(indices) for block in blocks for indices in block)
@@ -67,6 +65,6 @@ class Training(Trainer):
         mistakes = [self.network.mistakes(self.network(features), targets) for features, targets in batches]
         wrong, out_of = torch.stack(mistakes).sum(dim=0).tolist()
         self.network.train()
-        self.history.append(wrong / max(out_of, 1))
-        if self.history[-1] <= min(self.history):
+        if (error := wrong / max(out_of, 1)) <= self._least_error:
+            self._least_error = error
             self._best = {name: value.clone() for name, value in self.network.state_dict().items()}
