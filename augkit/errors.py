@@ -55,6 +55,11 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" + ("" if count == 1 else "es" if noun.endswith("s") else "s")
 
 
+def with_value(value: object) -> str:
+    """How a set was made, for a message about an option: "with 40" or "without it"."""
+    return "without it" if value is None else f"with {value}"
+
+
 def size_text(size: float) -> str:
     for unit in ("bytes", "kB", "MB", "GB"):
         if size < 999.5:

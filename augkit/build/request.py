@@ -10,7 +10,7 @@ from typing import Any, TypeVar, cast
 
 from augkit.augmentation.policy import Policy, as_policies
 from augkit.build.settings import DEFAULT_METHOD, OPTIONS_OF, RunSettings
-from augkit.errors import DataError, UsageError, unknown_name
+from augkit.errors import DataError, UsageError, unknown_name, with_value
 from augkit.frontend.settings import FeatureSettings
 from augkit.options import Options, given_for, options_of
 from augkit.planning.rows import fold_of
@@ -109,6 +109,7 @@ def make_request(
     writes_audio = FormatSettings(**given_for(options, FormatSettings)).format != "hdf5"
     finished = None if writes_audio else read_finished(folder, running.overwrite)
     if finished and running.update:
+        _require_same_command(folder, finished, command, options)
         _require_same_splitting(folder, finished, options)
         earlier = {name: value for name, value in _options_of(finished).items() if name in declared}
         options, source = earlier | dict(options), source or finished["source"]["path"]
@@ -127,8 +128,7 @@ def make_request(
     require_own_folder(folder, "set", request.source)
     if running.update and request.from_set and not finished:
         raise UsageError(
-            f"--update finds no set in {folder}; to update {request.source}, name it with -o and its audio "
-            "as the source"
+            f"--update finds no set in {folder}; to update {request.source}, name it with -o, not as the source"
         )
     if not (like or request.from_set or request.base):  # Otherwise they are whole only beside stored ones.
         for group in OPTIONS_OF[command]:
@@ -162,11 +162,14 @@ def _is_ours(out: Path) -> bool:
 
 
 def _options_of(manifest: Manifest) -> dict[str, Any]:
-    """The options that were given for a set."""
+    """The options that were given for a set, and all those on its new rows, whose defaults may change."""
     stored = manifest["settings"]
-    values = stored["growth"] | stored["splits"] | stored["source"] | stored["rows"] | {"skip_bad": True}
+    values = stored["splits"] | stored["source"] | stored["rows"] | {"skip_bad": True}
     values |= FeatureSettings.stored(stored["features"]).values()
-    return {name: values[name] for name in values if "--" + name.replace("_", "-") in manifest["command"]}
+    if not os.path.isabs(values["audio_root"] or ""):  # It may have been typed in another folder.
+        values["audio_root"] = manifest["source"]["root"]
+    given = {name: values[name] for name in values if "--" + name.replace("_", "-") in manifest["command"]}
+    return stored["growth"] | given
 
 
 def _methods_of(out: Path, names: Sequence[str]) -> tuple[Policy, ...] | None:
@@ -178,6 +181,16 @@ def _methods_of(out: Path, names: Sequence[str]) -> tuple[Policy, ...] | None:
         ) from None
 
 
+def _require_same_command(out: Path, manifest: Manifest, command: str, options: Mapping[str, Any]) -> None:
+    """Another command replaces all the new rows, which is a slip unless it says how many to make."""
+    made_by = manifest["settings"]["command"]
+    if command != made_by and not options.keys() & {"target", "copies"}:
+        raise UsageError(
+            f"{out} was made by {made_by}, so update it with `augkit {made_by} --update`; to {command} "
+            "with its rows and splits, name it as the source and choose another -o"
+        )
+
+
 def _require_same_splitting(out: Path, manifest: Manifest, options: Mapping[str, Any]) -> None:
     stored = SplitSettings(**manifest["settings"]["splits"]).values()
     asked = SplitSettings(**{name: options.get(name, value) for name, value in stored.items()})
@@ -185,8 +198,8 @@ def _require_same_splitting(out: Path, manifest: Manifest, options: Mapping[str,
         if getattr(asked, name) != stored[name]:
             raise UsageError(
                 f"{asked.spell(name)} is {getattr(asked, name)}, but --update keeps the splits of {out}, "
-                f"which were made with {stored[name]}; drop the option, or pass --overwrite to divide the "
-                "clips again"
+                f"which was made {with_value(stored[name])}; drop the option, or pass --overwrite to divide "
+                "the clips again"
             )
 
 

@@ -79,8 +79,9 @@ class Summary:
         lines += self._policies()
         if self.slivers["count"]:
             count, seconds = self.slivers["count"], self.slivers["seconds"]
+            total = f"{seconds:,.2f}" if seconds >= 0.01 else "under 0.01"
             lines.append(
-                f"Dropped {counted(int(count), 'remainder')} under 5% of a window ({seconds:,.2f} s in all)."
+                f"Dropped {counted(int(count), 'remainder')} under 5% of a window ({total} s in all)."
             )
         if self.skipped:
             lines.append(f"Skipped files: {len(self.skipped):,}.")
@@ -108,7 +109,9 @@ class Summary:
         for split in (split for split in self.auto if self.counts[split]["new"]):
             agreeing.setdefault(self.auto[split]["policy"], []).append(split)
         for policy, splits in agreeing.items():
-            stage = ", before its steps are checked on the audio," * (self.state == "planned")
+            stage = ", before its steps are checked on the audio," * (
+                self.state == "planned" and not self.changes
+            )
             yield f"For {some(splits)}, auto{stage} is: --method {shlex.quote(policy)}"
             yield from (f"  {reason}" for reason in self.auto[splits[0]]["reasons"])
 

@@ -45,7 +45,8 @@ def inspect(out: str, row: str | None, as_json: bool) -> None:
         )
         return
     click.echo(f"{summary}\n")
-    click.echo(f"Made by: {shlex.join(manifest['command'])}\nSource: {manifest['source']['layout']}")
+    title = "Updated, keeping its earlier splits, by" if "updated_from" in manifest else "Made by"
+    click.echo(f"{title}: {shlex.join(manifest['command'])}\nSource: {manifest['source']['layout']}")
     stored = manifest["settings"]
     groups = stored["growth"], stored["splits"], stored["features"], stored["rows"]
     for title, values in zip(("New rows", "Splits", "Features", "Rows"), groups, strict=True):

@@ -18,7 +18,8 @@ _method_option = click.option(
     "--method",
     multiple=True,
     metavar="METHOD",
-    help="name, name:option=value,... or a chain a+b; repeat it for several. `augkit methods` lists them. "
+    help="A method, or a policy such as 'speed+rayleigh:p=0.5' or 'room|gaussian'. Repeat it to share the "
+    "new rows among several. `augkit methods` lists them. "
     f"[default: {DEFAULT_METHOD}]",
 )
 _like_option = click.option(
@@ -68,9 +69,10 @@ def balance(**options: Any) -> None:
 
     \b
     Examples:
-      augkit balance --target 4800 --method rayleigh
+      augkit balance --target 4800
       augkit balance clips.csv -o set --target max --folds 5 --dry-run
       augkit balance set -o set2 --target max -m room -m rayleigh+specaugment
+      augkit balance -o set --update
     """
     _run("balance", **options)
 

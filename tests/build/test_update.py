@@ -1,5 +1,7 @@
+import json
 import os
 import shutil
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -131,6 +133,7 @@ def test_a_clip_moved_to_another_class_keeps_its_split_without_being_decoded(tmp
     (source / "a/7.wav").rename(source / "b/7.wav")
     summary = augkit.extract(source, out, update=True, progress=(decoded := Decoded()))
     assert (decoded.rows, summary.changes["moved"]) == (0, ["b/7.wav"])
+    assert summary.notices == []  # Every clip trains in some fold, but none has moved.
     assert sides(out) == {name.replace("a/7", "b/7"): splits for name, splits in before.items()}
 
 
@@ -198,12 +201,48 @@ def test_options_that_an_update_cannot_honour_are_refused(option, own_copy):
         augkit.balance(out=own_copy, update=True, **option)
 
 
-def test_overwrite_counts_the_held_out_clips_that_it_moves_into_training(tmp_path):
+def test_an_update_with_another_command_must_say_how_many_rows_to_make(tmp_path):
+    augkit.expand(class_folders(tmp_path / "in", a=2), out := tmp_path / "out", copies=1, method="copy")
+    for job in (augkit.balance, augkit.extract):
+        with pytest.raises(augkit.UsageError, match="augkit expand --update"):
+            job(out=out, update=True)
+    assert augkit.balance(out=out, update=True, target=3).counts["train"]["new"] == 1
+
+
+def test_an_update_finds_a_relative_audio_root_from_anywhere(tmp_path, monkeypatch):
+    monkeypatch.chdir(class_folders(tmp_path / "work/audio", a=2).parent)
+    table = write_text(tmp_path / "clips.csv", "path,label\na/0.wav,x\na/1.wav,y")
+    augkit.balance(table, tmp_path / "out", target=2, audio_root="audio", method="copy")
+    monkeypatch.chdir(tmp_path)
+    assert augkit.balance(out="out", update=True, target=3).counts["train"]["new"] == 4
+
+
+def test_a_split_that_the_first_release_made_without_groups_stays_whole(tmp_path):
+    def add(takes):
+        for digit, speaker, take in product("01", ("ann", "bob", "cem", "dee"), takes):
+            write_clip(tmp_path / f"in/{digit}/{digit}_{speaker}_{take}.wav", 0.05)
+
+    add(range(5))
+    augkit.extract(tmp_path / "in", out := tmp_path / "out", val_fraction=0.3, group_column="none")
+    manifest, before = manifest_of(out), sides(out)
+    del manifest["source"]["groups_from"]
+    manifest["command"].remove("--group-column")
+    (out / "manifest.json").write_text(json.dumps(manifest))
+    for take in (5, 6):
+        add([take])
+        assert "one group can be on both sides" in augkit.extract(out=out, update=True).notices[0]
+        assert before.items() <= sides(out).items() and len(sides(out)) == 8 * (take + 1)
+    assert augkit.verify(out)
+
+
+@pytest.mark.parametrize("split", [{"val_fraction": 0.3}, {"folds": 3, "val_fraction": 0.3}])
+def test_overwrite_counts_the_held_out_clips_that_it_moves_into_training(split, tmp_path):
     source, out = class_folders(tmp_path / "in", a=12, b=12), tmp_path / "out"
-    augkit.extract(source, out, val_fraction=0.3)
+    augkit.extract(source, out, **split)
     before = sides(out)
-    notices = augkit.extract(source, out, val_fraction=0.3, seed=1, overwrite=True).notices
-    moved = sum(before[name] == {"val"} and splits == {"train"} for name, splits in sides(out).items())
+    assert augkit.extract(source, out, **split, n_mels=20, overwrite=True).notices == []
+    notices = augkit.extract(source, out, **split, seed=1, overwrite=True).notices
+    moved = sum(any(own.endswith("train") for own in now - before[name]) for name, now in sides(out).items())
     assert moved > 1 and any(f"moves {moved} held-out clips into training" in notice for notice in notices)
 
 

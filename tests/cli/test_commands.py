@@ -7,7 +7,7 @@ import click
 import pytest
 from click.testing import CliRunner
 
-import augkit
+from augkit import balance
 from augkit.cli import progress
 from augkit.cli.main import main
 from tests.miniatures import write_text
@@ -146,6 +146,6 @@ def test_a_job_with_cached_kernels_does_not_load_the_compiler(tmp_path):
     """A kernel that calls an array's `max` or `any` makes numba import SciPy, a quarter of a small job."""
     source = class_folders(tmp_path / "in", a=4, b=3)
     options = {"target": 6, "val_fraction": 0.3, "workers": 1, "method": ["auto", "mix-shuffle"]}
-    augkit.balance(source, tmp_path / "first", **options)
+    balance(source, tmp_path / "first", **options)
     code = f"import sys, augkit; augkit.balance({str(source)!r}, {str(tmp_path / 'second')!r}, **{options})"
     subprocess.run([sys.executable, "-c", f"{code}; assert 'scipy.linalg' not in sys.modules"], check=True)

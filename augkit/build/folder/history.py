@@ -64,7 +64,7 @@ class History:
         """The clips that were held out from a training split and now train in it."""
         before, moved = self._masks(entries), np.zeros(len(table), bool)
         for split, mask in training(splits).items() if before else ():
-            held = held_out_from(before | {split: mask}, split)
+            held = held_out_from(before | training(splits), split)
             # Where the folds are not the old ones, any clip that was held out may have been scored.
             moved |= mask & (held if held.any() else np.logical_or.reduce(list(before.values())))
         return sorted(set(_clip_ids(table.take(np.flatnonzero(moved)))))

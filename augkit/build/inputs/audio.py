@@ -27,14 +27,15 @@ from augkit.sources import recognise
 from augkit.sources.assembly.new_files import without_new_files
 from augkit.sources.catalog import Catalog, Clip
 from augkit.sources.settings import SourceSettings
-from augkit.store.manifest import SourceEntry, read_manifest
+from augkit.store.manifest import SourceEntry, original_shards, read_manifest
 from augkit.store.recipe import Recipe
-from augkit.store.table import RowTable, own_column, text_column
+from augkit.store.table import RowTable, own_column, read_table, text_column
 
 
 def read_audio(request: Request, known: Inputs, executor: Executor) -> Found:
     model, features, rows = _settings(request)
-    catalog = _catalog(request, features, model)
+    ungrouped = _split_without_groups(request)
+    catalog = _catalog(request, features, model, ungrouped)
     root, notices = catalog.root, list(catalog.notices)
     require_whole_download(request, root, catalog.missing)
     paths = list(dict.fromkeys(clip.path for clip in catalog.clips))
@@ -105,6 +106,8 @@ def read_audio(request: Request, known: Inputs, executor: Executor) -> Found:
         "group_doubt": catalog.group_doubt,
         "left_out": catalog.left_out,
     }
+    if ungrouped:
+        del entry["groups_from"]  # As in the set's first manifest, so that the next update does the same.
     missing = list(dict.fromkeys(path for path, _ in catalog.missing).keys() - set(paths))
     inputs = Inputs(paths + sorted(missing), np.append(files, np.zeros(len(missing), FILE)))
     return Found(recipe, clips, replace(expected, damaged=damaged), entry, notices, inputs)
@@ -130,11 +133,28 @@ def _settings(request: Request) -> tuple[Recipe | None, FeatureSettings, RowSett
     return model, model.features, RowSettings.for_features(model.features, **rows)
 
 
-def _catalog(request: Request, features: FeatureSettings, model: Recipe | None) -> Catalog:
+def _split_without_groups(request: Request) -> bool:
+    """Whether this updates a split that 0.1.0 made without groups. Later versions find more by themselves."""
+    base, named = request.base, request.options.keys() & {"group_column", "pattern"}
+    if not base or not base["made_splits"] or "groups_from" in base["source"] or named:
+        return False
+    table = read_table(request.out / original_shards(base)[0], ("path", "group"))
+    return bool((table["group"] == table["path"]).all())
+
+
+def _catalog(request: Request, features: FeatureSettings, model: Recipe | None, ungrouped: bool) -> Catalog:
     spatial = SPATIAL_OF_FEATURES.get(features.features, model and model.spatial)
     settings = request.settings(SourceSettings, {"spatial": spatial})
     labelled = request.command != "extract"
     catalog = recognise.read_source(request.source, settings, skip=request.out, labelled=labelled)
+    if ungrouped and (catalog.groups_from or catalog.group_doubt):
+        text = (
+            f"the source seems to have groups ({catalog.groups_from or 'values repeat'}), but augkit 0.1.0 "
+            "divided this set without them, so one group can be on both sides; --update keeps that split, "
+            "and --overwrite makes one that keeps groups together"
+        )
+        clips, notices = [clip._replace(group="") for clip in catalog.clips], [Notice(text, "leakage")]
+        catalog = replace(catalog, clips=clips, group_doubt="", notices=catalog.notices + notices)
     if request.makes_split({split for own in {clip.splits for clip in catalog.clips} for split in own}):
         catalog = without_new_files(catalog)
         if catalog.group_doubt:

@@ -10,7 +10,7 @@ from augkit.augmentation.randomness import keys_of
 from augkit.build.folder.record import FILE, Inputs
 from augkit.build.request import Request, place
 from augkit.build.rows import RealRows
-from augkit.errors import UsageError
+from augkit.errors import UsageError, with_value
 from augkit.frontend.rows import RowSettings
 from augkit.frontend.settings import FeatureSettings
 from augkit.options import Options
@@ -126,6 +126,6 @@ def _require_same(
     for name in [only] if only else asked.values():
         if name not in free and getattr(asked, name) != getattr(kept, name):
             raise UsageError(
-                f"{asked.spell(name)} is {getattr(asked, name)}, but {folder} was made with "
-                f"{getattr(kept, name)}, and the rows must match; drop the option, or {remedy}"
+                f"{asked.spell(name)} is {getattr(asked, name)}, but {folder} was made "
+                f"{with_value(getattr(kept, name))}, and the rows must match; drop the option, or {remedy}"
             )
