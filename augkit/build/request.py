@@ -128,7 +128,8 @@ def make_request(
     require_own_folder(folder, "set", request.source)
     if running.update and request.from_set and not finished:
         raise UsageError(
-            f"--update finds no set in {folder}; to update {request.source}, name it with -o, not as the source"
+            f"--update finds no set in {folder}; to update {request.source}, name it with -o, "
+            "not as the source"
         )
     if not (like or request.from_set or request.base):  # Otherwise they are whole only beside stored ones.
         for group in OPTIONS_OF[command]:

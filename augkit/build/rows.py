@@ -5,9 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
+from augkit.build.folder.record import Inputs
 from augkit.events import EVENT, cut_events, labels_of
 from augkit.planning.rows import Splits
 from augkit.ragged import Ragged
+from augkit.store.manifest import SourceEntry
 from augkit.store.originals import Originals
 from augkit.store.recipe import Recipe
 from augkit.store.table import RowTable, own_column, text_column
@@ -45,6 +47,21 @@ class RealRows:
 
     def __len__(self) -> int:
         return len(self.table)
+
+
+@dataclass(frozen=True)
+class SourceRows:
+    """What either kind of source gives: labelled audio, or an existing set."""
+
+    recipe: Recipe
+    #: One entry for each clip to decode, or None where the source is a set.
+    clips: RowTable | None
+    #: A set's real rows, or those that the clips will give if their headers are right.
+    rows: RealRows
+    #: The manifest's account of the source.
+    entry: SourceEntry
+    notices: list[str]
+    inputs: Inputs
 
 
 def row_table(clips: RowTable, cuts: np.ndarray, recipe: Recipe) -> RowTable:

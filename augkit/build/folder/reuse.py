@@ -15,25 +15,25 @@ from augkit.store.store import Shard
 from augkit.store.table import RowTable, read_table
 
 #: A `CUT`, with its shard and its row there, and its `Recipe.feature_columns`.
-STORED = np.dtype(
+DECODED = np.dtype(
     [*CUT.descr, ("shard", "i8"), ("row", "i8"), ("silent", "?"), ("row_hash", "u8"), ("peak_gain", "f4")]
 )
 _AFTER_PATH = re.compile(r"(#t=[^#]*|)(?:#w(\d+))?(?:#c\d+)?")
 
 
-class Stored(NamedTuple):
+class DecodedRows(NamedTuple):
     """Rows of today's clips that are on disk."""
 
     rows: np.ndarray
     #: The receipts of the shards that `rows` count.
     shards: dict[Path, dict]
 
-    def plus(self, other: "Stored") -> "Stored":
+    def plus(self, other: "DecodedRows") -> "DecodedRows":
         shards = self.shards | other.shards
         numbers = {path: number for number, path in enumerate(shards)}
         rows = other.rows.copy()
         rows["shard"] = np.array([numbers[path] for path in other.shards], np.int64)[rows["shard"]]
-        return Stored(np.concatenate([self.rows, rows]), shards)
+        return DecodedRows(np.concatenate([self.rows, rows]), shards)
 
     def store_shards(self) -> list[Shard]:
         return [Shard(path, receipt["rows"], receipt["bytes"]) for path, receipt in self.shards.items()]
@@ -46,20 +46,20 @@ def split_id(row_id: str, path: str) -> tuple[str, int]:
     return "", 0
 
 
-def read_stored(
+def read_decoded(
     shards: Mapping[Path, dict],
     clips: Mapping[str, int],
     recipe: Recipe,
     paths: Mapping[str, str] | None = None,
-) -> Stored:
+) -> DecodedRows:
     """The rows of these shards that belong to `clips`, which numbers clips by id.
 
     `paths` gives today's path of each file whose rows may be taken. By default that is every file's own.
     """
-    found, rate = [np.empty(0, STORED)], recipe.features.sample_rate
+    found, rate = [np.empty(0, DECODED)], recipe.features.sample_rate
     for number, (shard, receipt) in enumerate(shards.items()):
         table = read_table(shard, ("id", "path", "channel", "start", "duration", *recipe.feature_columns))
-        rows, names = np.zeros(len(table), STORED), table["path"].tolist()
+        rows, names = np.zeros(len(table), DECODED), table["path"].tolist()
         tails = list(map(split_id, table["id"].tolist(), names))
         names = names if paths is None else [paths.get(name, "\0") for name in names]
         rows["clip"] = [clips.get(name + tail[0], -1) for name, tail in zip(names, tails, strict=True)]
@@ -70,22 +70,22 @@ def read_stored(
         for row, samples in receipt.get("dropped", ()):
             rows["dropped"][row] = samples
         found.append(rows[rows["clip"] >= 0])
-    return Stored(np.concatenate(found), dict(shards))
+    return DecodedRows(np.concatenate(found), dict(shards))
 
 
 def reusable_rows(
     jobs: list[EarlierJob], record: JobRecord, recipe: Recipe, clips: Mapping[str, int], expected: np.ndarray
-) -> Stored:
+) -> DecodedRows:
     """The rows of each clip that one of `jobs` decoded whole. `expected` counts each clip's rows."""
-    found, done = Stored(np.empty(0, STORED), {}), np.zeros(len(expected), bool)
+    found, done = DecodedRows(np.empty(0, DECODED), {}), np.zeros(len(expected), bool)
     for job in _with_same_features(jobs, record, recipe):
         paths = record.inputs.since(job.record.inputs).same_audio
-        rows, shards = read_stored(job.shards(real=True), clips, recipe, paths)
+        rows, shards = read_decoded(job.shards(real=True), clips, recipe, paths)
         # A cap, a lost shard or a kill may have left only some of a clip's rows.
         whole = np.bincount(rows["clip"], minlength=len(expected)) == expected
         whole |= job.whole and not job.record.settings.get("--cap")
         rows = rows[(whole & ~done)[rows["clip"]]]
-        found, done[rows["clip"]] = found.plus(Stored(rows, shards)), True
+        found, done[rows["clip"]] = found.plus(DecodedRows(rows, shards)), True
     return found
 
 

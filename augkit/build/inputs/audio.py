@@ -13,9 +13,9 @@ from augkit.build.folder.record import FILE, Inputs
 from augkit.build.inputs import checks
 from augkit.build.inputs.damage import require_no_damage, require_whole_download
 from augkit.build.inputs.headers import default_duration, read_headers, settle_channels
-from augkit.build.inputs.stored import Found, require_same_rows
+from augkit.build.inputs.stored import require_same_rows
 from augkit.build.request import Request
-from augkit.build.rows import CUT, RealRows, row_table
+from augkit.build.rows import CUT, RealRows, SourceRows, row_table
 from augkit.errors import DataError, UsageError, some
 from augkit.events import EVENT
 from augkit.frontend.rows import RowSettings
@@ -32,7 +32,7 @@ from augkit.store.recipe import Recipe
 from augkit.store.table import RowTable, own_column, read_table, text_column
 
 
-def read_audio(request: Request, known: Inputs, executor: Executor) -> Found:
+def read_audio(request: Request, known: Inputs, executor: Executor) -> SourceRows:
     model, features, rows = _settings(request)
     ungrouped = _split_without_groups(request)
     catalog = _catalog(request, features, model, ungrouped)
@@ -110,7 +110,7 @@ def read_audio(request: Request, known: Inputs, executor: Executor) -> Found:
         del entry["groups_from"]  # As in the set's first manifest, so that the next update does the same.
     missing = list(dict.fromkeys(path for path, _ in catalog.missing).keys() - set(paths))
     inputs = Inputs(paths + sorted(missing), np.append(files, np.zeros(len(missing), FILE)))
-    return Found(recipe, clips, replace(expected, damaged=damaged), entry, notices, inputs)
+    return SourceRows(recipe, clips, replace(expected, damaged=damaged), entry, notices, inputs)
 
 
 def _settings(request: Request) -> tuple[Recipe | None, FeatureSettings, RowSettings]:

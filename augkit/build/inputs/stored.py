@@ -2,37 +2,25 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
 from augkit.augmentation.randomness import keys_of
 from augkit.build.folder.record import FILE, Inputs
 from augkit.build.request import Request, place
-from augkit.build.rows import RealRows
+from augkit.build.rows import RealRows, SourceRows
 from augkit.errors import UsageError, with_value
 from augkit.frontend.rows import RowSettings
 from augkit.frontend.settings import FeatureSettings
 from augkit.options import Options
 from augkit.sources.settings import SourceSettings
-from augkit.store.manifest import Manifest, SourceEntry, original_shards, splits_of
+from augkit.store.manifest import Manifest, original_shards, splits_of
 from augkit.store.originals import read_originals
 from augkit.store.recipe import Recipe
-from augkit.store.table import COLUMNS, RowTable, own_column
+from augkit.store.table import COLUMNS, own_column
 
 
-class Found(NamedTuple):
-    """What either kind of source gives. `stages/source.py` says what each is."""
-
-    recipe: Recipe
-    clips: RowTable | None
-    rows: RealRows
-    entry: SourceEntry
-    notices: list[str]
-    inputs: Inputs
-
-
-def read_set(request: Request, manifest: Manifest) -> Found:
+def read_set(request: Request, manifest: Manifest) -> SourceRows:
     stored, folder = Recipe.stored_in(manifest), request.source
     if request.like:
         raise UsageError(f"--like needs audio, but {folder} is a set already; give its audio instead")
@@ -89,7 +77,7 @@ def read_set(request: Request, manifest: Manifest) -> Found:
     entry.update({"path": str(folder), "root": str(recipe.root), "layout": "the real rows of an augkit set"})
     cap = manifest["settings"]["growth"].get("cap")
     notices = [f"{folder} was made with --cap {cap}, and holds only the rows it kept"] * bool(cap)
-    return Found(recipe, None, rows, entry, notices, Inputs(names, files))
+    return SourceRows(recipe, None, rows, entry, notices, Inputs(names, files))
 
 
 def require_same_rows(

@@ -14,7 +14,7 @@ from augkit.build.executors.executor import Executor
 from augkit.build.executors.partition import partition
 from augkit.build.folder.journal import Journal
 from augkit.build.folder.output import OutputFolder
-from augkit.build.folder.reuse import Stored, read_stored, reusable_rows, rewritten_files
+from augkit.build.folder.reuse import DecodedRows, read_decoded, reusable_rows, rewritten_files
 from augkit.build.inputs.damage import forewarn, require_no_damage
 from augkit.build.request import Request
 from augkit.build.rows import RealRows, row_table
@@ -80,7 +80,7 @@ def decode(
     failures = [failure for receipt in receipts.values() for failure in receipt.get("damaged", ())]
     damaged = expected.damaged + [(path, reason) for _, path, reason in failures]
     filled = {path: receipt for path, receipt in receipts.items() if receipt["rows"]}
-    found = reused.plus(read_stored(filled, numbers, recipe))
+    found = reused.plus(read_decoded(filled, numbers, recipe))
     # A long clip fails as a whole, though some of its parts were decoded.
     failed = np.isin(found.rows["clip"], [numbers[name] for name, _, _ in failures])
     require_no_damage(request, recipe.root, damaged, usable=not failed.all())
@@ -138,7 +138,7 @@ def _batch_of_rows(rows: np.ndarray, parts: np.ndarray, batches: list[np.ndarray
     return of_part[firsts.searchsorted(rows["clip"] << 32 | rows["window"], "right") - 1]
 
 
-def _real_rows(source: Source, found: Stored, batches: np.ndarray, kept: int) -> RealRows:
+def _real_rows(source: Source, found: DecodedRows, batches: np.ndarray, kept: int) -> RealRows:
     """The stored rows with today's labels, in the order of their batches."""
     assert source.clips
     rows, clips = found.rows, source.clips

@@ -12,26 +12,17 @@ from augkit.build.folder.record import FILE, NO_RECORD, VERSION, Changes, Inputs
 from augkit.build.inputs.audio import read_audio
 from augkit.build.inputs.stored import read_set
 from augkit.build.request import Request
-from augkit.build.rows import RealRows
+from augkit.build.rows import SourceRows
 from augkit.planning.settings import SplitSettings
-from augkit.store.manifest import Manifest, SourceEntry, read_manifest
+from augkit.store.manifest import Manifest, read_manifest
 from augkit.store.recipe import Recipe
-from augkit.store.table import RowTable
 from augkit.version import __version__
 
 
 @dataclass(frozen=True)
-class Source:
-    recipe: Recipe
-    #: One entry for each clip to decode, or None where the source is a set.
-    clips: RowTable | None
-    #: A set's real rows, or those that the clips will give if their headers are right.
-    rows: RealRows
+class Source(SourceRows):
     #: The manifest of a source that is a set.
     manifest: Manifest | None
-    #: The manifest's account of the source.
-    entry: SourceEntry
-    notices: list[str]
     record: JobRecord
     #: How the inputs differ from those of the finished set in the output folder.
     changes: Changes
@@ -43,16 +34,15 @@ def read_source(request: Request, folder: OutputFolder, executor: Executor) -> S
     version = known.settings.get(VERSION, "unknown") if request.base else __version__
     headers = (known if known.settings.get(VERSION) == version else NO_RECORD).inputs
     manifest = read_manifest(request.source) if request.from_set else None
-    recipe, clips, rows, entry, notices, inputs = (
-        read_set(request, manifest) if manifest else read_audio(request, headers, executor)
-    )
+    found = read_set(request, manifest) if manifest else read_audio(request, headers, executor)
+    recipe = found.recipe
     for method in request.methods:
         method.require_keeping(recipe.label_kind)
         method.require_output(audio=request.writes_audio or recipe.row_format.is_waveform)
         for step in method.on_waveform:
             step.check_sound(recipe.channel_count, recipe.spatial)
-    record = JobRecord(_settings(request, recipe, version), _with_mixed_in(inputs, request))
-    return Source(recipe, clips, rows, manifest, entry, notices, record, record.inputs.since(known.inputs))
+    record = JobRecord(_settings(request, recipe, version), _with_mixed_in(found.inputs, request))
+    return Source(**vars(found), manifest=manifest, record=record, changes=record.inputs.since(known.inputs))
 
 
 def _settings(request: Request, recipe: Recipe, version: str) -> dict[str, Any]:
