@@ -34,7 +34,7 @@ def run_job(request: Request, executor: Executor) -> Summary:
 
     needed_bytes = _needed_bytes(source, expected)
     with folder.held(needed_bytes):
-        same = folder.job_with(source.record)
+        same = folder.job_with(source.record, source.entry)
         if same and same.whole and not source.changes.touched:
             return _unchanged(request, folder)
         with folder.open_job(source.record, 0 if same else needed_bytes) as journal:

@@ -27,8 +27,8 @@ def verify(out: str, sample: int, as_json: bool) -> None:
     It searches the splits afresh for shared groups, overlapping segments and copies of a recording, and says
     what it could not check.
 
-    Exits with 1 if anything is wrong. To mend a set, run the command that made it with --overwrite: only
-    the damaged shards are made again.
+    Exits with 1 if anything is wrong. To mend a set, delete the damaged shards and run the command that
+    made it again. Only those shards are made afresh.
 
     \b
     Example:

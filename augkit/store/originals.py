@@ -68,7 +68,7 @@ class Originals:
         if np.abs(gap[:, : recipe.channel_count]).mean() > _SAME_AUDIO_DB:
             raise DataError(
                 f"{path} is no longer the audio that the real rows were made from; "
-                "restore it, or make the set from the audio again with --overwrite"
+                "restore it, or bring the set of those rows up to date with --update"
             )
         return samples
 

@@ -109,9 +109,9 @@ def open_shard(path: Path) -> Iterator[h5py.File]:
 
 
 def damaged_shard(path: Path, fault: str) -> DataError:
-    return DataError(
-        f"{path} {fault}; restore it, or run the command that made the set again with --overwrite"
-    )
+    # Not --overwrite, which would divide the clips of an updated set again.
+    delete = "delete it and " * path.exists()
+    return DataError(f"{path} {fault}; restore it, or {delete}run the command that made the set again")
 
 
 def read_table(path: Path, names: Iterable[str]) -> RowTable:

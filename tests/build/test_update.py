@@ -189,8 +189,20 @@ def test_an_updated_set_that_lost_its_shards_gets_the_same_splits_back(tmp_path)
     before = sides(out)
     for shard in out.rglob("*.h5"):
         shard.unlink()
-    augkit.extract(source, out, update=True)
+    with pytest.raises(augkit.DataError, match=r"or run the command that made the set again$"):
+        augkit.open_dataset(out, "fold1/train")
+    augkit.extract(source, out, folds=3)
     assert sides(out) == before
+
+
+def test_an_update_remembers_where_the_source_has_moved(tmp_path):
+    augkit.extract(class_folders(tmp_path / "in", a=2), out := tmp_path / "out")
+    moved = (tmp_path / "in").rename(tmp_path / "moved")
+    augkit.extract(moved, out, update=True, progress=(decoded := Decoded()))
+    write_clip(moved / "a/new.wav")
+    write_text(moved / "a/damaged.wav", "RIFF")
+    summary = augkit.extract(out=out, update=True, skip_bad=True)
+    assert (decoded.rows, summary.changes["added"]) == (0, ["a/new.wav"])
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ from augkit.build.folder.journal import Journal
 from augkit.build.folder.record import SETTINGS, JobRecord
 from augkit.build.request import Request, read_finished
 from augkit.errors import AugkitError, DataError, UsageError, counted, size_text, some
-from augkit.store.manifest import MANIFEST, Manifest
+from augkit.store.manifest import MANIFEST, Manifest, SourceEntry
 from augkit.store.output import REPORT, claimed, has_mark, write_whole
 from augkit.store.writer import DRAFT_SUFFIX, sync
 
@@ -55,7 +55,7 @@ class OutputFolder:
                 raise AugkitError(f"another run has just written to {self._out}; run this command again")
             yield
 
-    def job_with(self, record: JobRecord) -> EarlierJob | None:
+    def job_with(self, record: JobRecord, source: SourceEntry) -> EarlierJob | None:
         """The finished job, if it has the settings and inputs of `record`.
 
         Raises `UsageError` if the folder holds another job that this one may not replace.
@@ -67,7 +67,10 @@ class OutputFolder:
                 record.inputs.since(job.record.inputs).phrases(),
             )
             if job.manifest and not (settings or inputs):
-                return None if running.overwrite and "updated_from" in job.manifest else job
+                # An update notes where the audio is now, and --overwrite drops the splits of earlier updates.
+                was = job.manifest["source"]
+                moved = running.update and (was["path"], was["root"]) != (source["path"], source["root"])
+                return None if moved or (running.overwrite and "updated_from" in job.manifest) else job
             allowed = running.overwrite or (running.update and (self.finished or not settings))
             if (settings or inputs) and not allowed and (job.manifest or job.journal.worth_resuming):
                 raise self._refusal(job, settings + inputs, bool(inputs))

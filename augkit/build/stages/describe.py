@@ -144,9 +144,9 @@ def _changes(base: Manifest, source: Source, real: RealRows) -> dict[str, list[s
     if not source.clips:
         return {"new_classes": classes}
     moved = {old: new for old, new in changes.same_audio.items() if old != new}
-    arrived = set(moved.values())
+    arrived, skipped = set(moved.values()), {path for path, _ in real.damaged}
     return {
-        "added": [path for path in changes.added if path not in arrived],
+        "added": [path for path in changes.added if path not in arrived and path not in skipped],
         "removed": [path for path in changes.removed if path not in moved],
         "moved": sorted(arrived),
         "changed": changes.changed + real.rewritten,
