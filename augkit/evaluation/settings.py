@@ -9,7 +9,7 @@ from augkit.store.export.settings import FormatSettings
 
 DEFAULT_OUT = "augkit-compare"
 DEFAULT_METHODS = ("auto", "rayleigh")
-#: How many folds are made for a source that holds nothing out.
+#: The most folds that are made for a source that holds nothing out.
 DEFAULT_FOLDS = 5
 
 

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -39,7 +40,13 @@ def with_held_out(source: Path, path: Path, options: Mapping[str, Any]) -> dict[
     if options.get("folds") or options.get("val_fraction"):
         return dict(options)
     given = store_originals(source, path, {**options, "fold": None, "dry_run": True}).counts
-    return {**options, **({"folds": DEFAULT_FOLDS} if set(map(role_of, given)) == {"train"} else {})}
+    if set(map(role_of, given)) != {"train"}:
+        return dict(options)
+    for folds in range(DEFAULT_FOLDS, 2, -1):
+        with suppress(UsageError):  # There may be too few groups.
+            store_originals(source, path, {**options, "folds": folds, "fold": None, "dry_run": True})
+            return {**options, "folds": folds}
+    return {**options, "folds": 2}
 
 
 def features_of(source: Path, given: Mapping[str, Any]) -> FeatureSettings:

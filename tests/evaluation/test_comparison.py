@@ -259,8 +259,9 @@ def test_the_default_target_always_gives_rows_to_compare(sounds, tmp_path):
     assert settings(tmp_path / "large", duration=0.001, group_column="none") == (4800, True)
 
 
-def test_a_dry_run_counts_five_folds_and_writes_nothing(sounds, tmp_path):
+def test_a_dry_run_counts_the_folds_that_the_groups_allow_and_writes_nothing(sounds, tmp_path):
     assert "Would train 25 models" in str(augkit.compare(sounds, tmp_path / "out", dry_run=True))
+    assert len(augkit.compare(sounds, tmp_path / "out", pattern=r"(?P<group>[ab])_", dry_run=True).folds) == 2
     assert not any(tmp_path.iterdir())
 
 
