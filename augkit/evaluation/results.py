@@ -101,8 +101,8 @@ def averages(points: np.ndarray) -> dict[str, float | None]:
 def _guesses(labels: np.ndarray, support: np.ndarray) -> dict[str, np.ndarray]:
     """The `AVERAGES` that can be had without listening.
 
-    The constant guess is the commonest class, or every class that occurs where rows have several. With one class a row,
-    guessing each class as often as it occurs gets a higher macro F1, so a model must beat that too.
+    The constant guess is the commonest class, or every class that occurs where rows have several. With one
+    class a row, guessing each as often as it occurs gets a higher macro F1, so a model must beat that too.
     """
     constant = support > 0 if labels.ndim == 2 else np.arange(len(support)) == support.argmax()
     guesses = {"constant": f1_points(labels, np.tile(constant, (len(labels), 1)))}
