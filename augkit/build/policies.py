@@ -8,6 +8,7 @@ import numpy as np
 
 from augkit.augmentation.method import Batch, Layout
 from augkit.augmentation.policy import Policy, as_policy
+from augkit.build.executors.executor import Executor
 from augkit.build.request import Request
 from augkit.build.rows import RealRows
 from augkit.frontend.extractor import Extractor
@@ -26,13 +27,20 @@ class Policies(NamedTuple):
     notices: list[str]
 
 
-def choose_policies(request: Request, recipe: Recipe, real: RealRows, rows: Rows, splits: Splits) -> Policies:
-    chosen, kept = Policies({}, {}, []), request.base.get("auto", {}) if request.base else {}
-    for split, mask in training(splits).items():
-        chosen.of_split[split] = own = list(request.methods)
-        if any(method.has_auto for method in own):
-            chosen.auto[split] = auto = kept.get(split) or _choose_auto(request, recipe, real, rows, mask)
-            own[:] = (method.with_auto(as_policy(auto["policy"])) for method in own)
+def choose_policies(
+    request: Request, recipe: Recipe, real: RealRows, rows: Rows, splits: Splits, executor: Executor
+) -> Policies:
+    chosen = Policies({split: list(request.methods) for split in training(splits)}, {}, [])
+    if any(method.has_auto for method in request.methods):
+        kept = request.base.get("auto", {}) if request.base else {}
+        missing = {split: splits[split] for split in chosen.of_split if split not in kept}
+        # Local workers share the folds. A cluster's would each have to be sent the table of all rows.
+        each = executor.map if real.stored and not executor.remote else map
+        found = each(partial(_choose_auto, request, recipe, real, rows), list(missing.values()))
+        entries = kept | dict(zip(missing, found, strict=True))
+        for split, own in chosen.of_split.items():
+            chosen.auto[split] = entries[split]
+            own[:] = (method.with_auto(as_policy(entries[split]["policy"])) for method in own)
 
     files = {file for method in request.methods for step in method.steps for file in step.files()}
     if files and real.stored:

@@ -53,7 +53,7 @@ def make_plan(
     division = make_splits(rows, real.given, splitting, earlier)
     _require_splits(request, division.splits)
 
-    policies = choose_policies(request, source.recipe, real, rows, division.splits)
+    policies = choose_policies(request, source.recipe, real, rows, division.splits, executor)
     plan, kept = plan_rows(rows, division, request.new_rows, policies.of_split, splitting.seed), []
     if base and real.stored and (job := folder.finished):
         old = list(old_shards(job, plan, table))

@@ -1,4 +1,8 @@
-"""Adding 1% to a set of MP3 clips with `--update`, beside a fresh build"""
+"""Adding 1% to a set with `--update`, beside a fresh build.
+
+Both run `augkit balance` with `auto` and a validation split, so both search for copies. The MP3 clips are
+made of short pieces of one recording, which gives that search more near misses to compare than usual.
+"""
 
 import io
 import os
@@ -63,10 +67,11 @@ def rows(inputs):
         def held_out():
             return set(augkit.open_dataset(out, "val").ids)
 
+        options = "-o", out, "--workers", inputs.workers, "--target", target, "--val-fraction", 0.2
+        command(AUGKIT, "balance", folder / "new", *options)()  # Compiles the kernels.
         add("old")
-        words = AUGKIT, "balance", source, "-o", out, "--workers", inputs.workers
-        fresh = command(*words, "--target", target, "--val-fraction", 0.2)
-        built, before = race("", fresh, rounds=1, warm=False, before=clear()).ours, held_out()
+        words = AUGKIT, "balance", source, *options
+        built, before = race("", command(*words), rounds=1, warm=False, before=clear(out)).ours, held_out()
         add("new")
         what = f"{count // 100:,} clips added to {count:,} of 5 s, with a validation split"
         row = race(what, command(*words, "--update"), rounds=1, warm=False, before=clear())
