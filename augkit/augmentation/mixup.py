@@ -52,7 +52,7 @@ def mixup(
     batch : (examples, ...)
         Blended as it is, on whatever scale it has.
     targets : (examples, ...)
-        One-hot, multi-hot or soft targets. Integer labels shaped (examples,) need `classes`.
+        One-hot, multi-hot or soft targets. Integer labels, flat or as a column, need `classes`.
     alpha
         0 leaves the batch unchanged.
     rng
@@ -78,14 +78,24 @@ def mixup(
             f"batch is shaped {values.shape} and targets {soft.shape}, but both need the examples on their "
             "first axis; pass one target for each example"
         )
+    if classes and classes not in soft.shape[1:]:
+        raise UsageError(
+            f"classes is {classes}, but targets shaped {soft.shape} are neither whole labels nor one number "
+            "for each class; drop classes, or pass labels shaped (examples,)"
+        )
     mixing = draw_mixing(len(values), alpha, rng)
     return mixing.apply(values, out), mixing.apply(soft)
 
 
 def soft_targets(targets: np.ndarray, classes: int | None) -> np.ndarray:
     """Integer labels as one-hot rows, and any other targets as floats."""
-    if targets.ndim != 1 or targets.dtype.kind not in "iu":
-        return as_real(targets, "targets")
+    values = as_real(targets, "targets")
+    if values.shape[1:] == (1,) and (
+        classes != 1 if classes else targets.dtype.kind in "iu" and (values > 1).any()
+    ):
+        targets, values = targets[:, 0], values[:, 0]  # a column of labels
+    if values.ndim != 1 or not (targets.dtype.kind in "iu" or (classes and not (values % 1).any())):
+        return values
     if classes is None:
         raise UsageError(
             "targets are integer labels, and a batch need not hold every class; "

@@ -40,7 +40,9 @@ def candidates_among(landmarks: np.ndarray, owners: np.ndarray) -> np.ndarray:
     part_bits = ((len(landmarks) - 1) // _SORTED_AT_ONCE).bit_length()
     sorts = product(range(0, 64, 8), range(2**part_bits))
     with ThreadPoolExecutor(max(1, min(usable_cpus(), _SORTED_AT_ONCE // len(landmarks)))) as pool:
-        for found in pool.map(lambda sort: _neighbours(landmarks, owners, *sort, part_bits), sorts):
+        for found in pool.map(
+            lambda sort: _neighbours(landmarks, owners, sort[0], sort[1], part_bits), sorts
+        ):
             candidates = np.concatenate([candidates, found])
             if len(candidates) > 2 * _MOST_CANDIDATES * len(owners):
                 candidates = _best(_merged(candidates))

@@ -23,6 +23,7 @@ from augkit.sources.layouts.public_tables import (
 )
 from augkit.sources.layouts.selections import pair_with_audio, selection_format
 from augkit.sources.layouts.sheets import glance
+from augkit.sources.paths.pattern import pattern_gives
 from augkit.sources.settings import SourceSettings
 from augkit.sources.splits.lists import list_files
 from augkit.sources.splits.names import FOLD, are_splits, splits_in_names
@@ -87,9 +88,11 @@ def tables_in(root: Path, tree: Tree, settings: SourceSettings) -> dict[str, Tab
         rows = len(table.lines) > file.endswith(".json") or is_label_studio(table)
         if rows and (names_clips(table, settings) or layout_of(table) is not PLAIN_TABLE):
             tables[file] = table
-    return {
+    found = {
         file: table for file, table in tables.items() if settings.path_column or not selection_format(table)
     }
+    # Notes and logs start their lines with the names of clips too.
+    return {file: table for file, table in found.items() if table.delimiter != " "} or found
 
 
 def beside(file: Path, clips: list[str], settings: SourceSettings) -> tuple[list[str], list[Path]]:
@@ -130,6 +133,7 @@ def has_labels(table: Table, settings: SourceSettings) -> bool:
     named = layout_of(table).named(table).names
     unnamed_pair = not table.has_header and len(table.names) == 2 and not any(map(are_splits, table.columns))
     by_class = is_opensoundscape(table) and class_columns(table, settings)
+    unnamed_pair = unnamed_pair and not pattern_gives(settings.pattern, "label")
     return bool(usual_columns(named, "label") or table.class_columns or unnamed_pair or by_class)
 
 

@@ -10,6 +10,7 @@ from augkit.seld.labels import event_names
 from augkit.sources import discovery
 from augkit.sources.assembly.assemble import assemble
 from augkit.sources.catalog import Catalog
+from augkit.sources.columns.names import is_none
 from augkit.sources.layouts import exports
 from augkit.sources.layouts.folders import has_class_folders, read_folders
 from augkit.sources.layouts.label_tables import read_tables
@@ -62,9 +63,21 @@ def read_source(
         leave_out_unnamed(reading, folder, walk(folder, skip))
         return exports.with_exported_events(assemble(reading, settings, labelled=labelled), export)
     reading = reader.folder(source, unpacked) if source.is_dir() else reader.file(source)
+    _refuse_unused_options(reading, settings)
     if export and reading.root == folder:
         exports.add_lineage(reading, export)
     return assemble(reading, settings, labelled=labelled)
+
+
+def _refuse_unused_options(reading: Reading, settings: SourceSettings) -> None:
+    for name in (
+        () if reading.rows.files else ("audio_root", "sheet", "start_column", "end_column", "annotator")
+    ):
+        if getattr(settings, name) and not is_none(getattr(settings, name)):
+            raise UsageError(
+                f"{settings.spell(name)} is for label files, but {reading.root} is read as {reading.layout}; "
+                "drop it, or name a label file as SOURCE"
+            )
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,17 @@ def test_features_are_blended_exactly_as_their_targets_with_beta_weights():
     assert stats.kstest(soft.diagonal(), stats.beta(0.4, 0.4).cdf).pvalue > 0.01
 
 
+def test_a_column_of_labels_is_never_blended_as_numbers():
+    x, labels = np.zeros((3, 4, 5)), np.array([0, 2, 1])
+    expected = augkit.mixup(x, np.eye(3)[labels], rng=0)[1]
+    for given in (labels[:, None], labels.astype(float)):
+        np.testing.assert_allclose(augkit.mixup(x, given, classes=3, rng=0)[1], expected, atol=1e-6)
+    with pytest.raises(augkit.UsageError, match="classes="):
+        augkit.mixup(x, labels[:, None])
+    with pytest.raises(augkit.UsageError, match="classes is 5"):
+        augkit.mixup(x, np.eye(3), classes=5)
+
+
 def test_integer_labels_need_the_number_of_classes():
     x = np.zeros((3, 4, 5))
     assert augkit.mixup(x, [0, 0, 1], classes=5, rng=0)[1].shape == (3, 5)

@@ -230,6 +230,11 @@ def test_a_class_for_every_clip_is_questioned(make, read):
     with pytest.raises(DataError, match=r"12 of the 12 clips have a class to themselves.*--label-kind class"):
         read()
     assert len(read(label_kind="class").classes) == 12
+
+
+def test_one_clip_of_each_named_class_is_a_set(make, read):
+    make(*(f"bird {letter}/call.wav" for letter in "abcdefghijkl"))
+    assert "12 of the 12 clips have a class to themselves" in read().notices[0]
     make(
         text={"t.csv": "path,label\n" + "".join(f"{path},take {at or 1}\n" for at, path in enumerate(clips))}
     )

@@ -429,3 +429,18 @@ def test_other_names_of_times(make, read, names):
 def test_lists_as_kaggle_and_r_write_them(make, read, cell):
     make("a.wav", "b.wav", "c.wav", text={"t.csv": f"path,tags\na.wav,{cell}\nb.wav,cat\nc.wav,dog"})
     assert read().clips[0].labels == ("cat", "dog")
+
+
+def test_notes_on_the_clips_are_no_rival_table(make, read):
+    make(
+        *PAIRS,
+        text={"labels.csv": lines("file,label", "{path},{label}"), "notes.txt": lines("", "{path} fine")},
+    )
+    assert read().classes == ("cat", "dog")
+
+
+@pytest.mark.parametrize("option", ["sheet", "start_column", "annotator", "audio_root"])
+def test_an_option_that_would_do_nothing_is_refused(make, read, option):
+    make("cat/1.wav", "dog/1.wav")
+    with pytest.raises(UsageError, match="is for label files"):
+        read(**{option: "cat"})

@@ -29,6 +29,7 @@ def source(make, request):
         ("splits.csv", table("", SPLITS)),
         ("info.csv", table("file,is_test", "0110")),
         ("info.csv", "id,use\n1,train\n2,test\n3,test\n4,train"),
+        ("info.csv", table("folder,file,split", SPLITS).replace("/", ",")),
         ("splits.json", json.dumps({"train": CLIPS[::3], "test": CLIPS[1:3]})),
         ("test.json", json.dumps(CLIPS[1:3])),
         ("test.txt", "2.wav\n3.wav"),

@@ -236,6 +236,7 @@ def test_an_entry_that_matches_nothing_is_named(make, read, words):
     [
         ({"test.txt": "wavs/b.wav"}, r"test\.txt line 1: there is no wavs/b\.wav.*as in yes/b\.wav"),
         ({"test_speakers.txt": "ann\nbob"}, "a list must name clips"),
+        ({"test_idx.txt": "0\n3"}, "by row numbers"),
         ({"test.txt": "a.wav"}, r"test\.txt: 'a\.wav' could be any of no/a\.wav, yes/a\.wav"),
         ({"test.txt": "b.wav", "train.txt": "c.wav\nb.wav"}, r"train\.txt line 2: b\.wav is listed for both"),
     ],
@@ -253,13 +254,15 @@ def test_a_list_of_training_clips_leaves_the_unlisted_out(make, read, words):
     assert list(catalog.left_out.values()) == [["yes/a.wav"]]
 
 
-def test_a_list_in_a_flat_folder(make, read):
-    make("1_a.wav", "1_b.wav", "2_c.wav", text={"testing_list.txt": "1_b.wav"})
+@pytest.mark.parametrize("entry", ["1_b.wav", "1_b.wav 1"])
+def test_a_list_in_a_flat_folder(make, read, entry):
+    make("1_a.wav", "1_b.wav", "2_c.wav", text={"testing_list.txt": entry})
     assert list(placed(read(pattern=r"(?P<label>\d)_")).values()) == ["1 train", "1 test", "2 train"]
 
 
 def test_a_log_is_not_a_list(make, read, words):
     make(text={"train_log.txt": "yes/b.wav is short", "test_results.csv": "path,p\nno/c.wav,0.9"})
+    make(text={"val_acc.json": "[0.5, 0.7]"})
     assert [clip.splits for clip in read().clips] == [("train",)] * 4
 
 

@@ -93,14 +93,14 @@ def _require_same_bandwidth(recipe: Recipe, clips: RowTable) -> None:
 
 
 def require_labelled_channels(recipe: Recipe, clips: RowTable) -> None:
-    """Raise `UsageError` where labels are marked on single channels, as in Raven, and a row has one."""
+    """Raise `UsageError` where labels are marked on different channels and a row has one."""
     names = [name for name in recipe.column_names if name.casefold() == "channel"]
     marked = set(clips[own_column(names[0])][clips["channels"] > 1]) if names else set()
     if len(marked) > 1 and recipe.rows.channels not in ("keep", "mean") and "," not in recipe.rows.channels:
         raise UsageError(
             f"the column {names[0]!r} marks labels on different channels, so with --channels "
-            f"{recipe.rows.channels} a row could get the label of a sound that it lacks; pass --channels keep "
-            "or mean, or rename the column if each sound is in every channel"
+            f"{recipe.rows.channels} a row could get the label of a sound that it lacks; pass --channels "
+            "keep or mean, or rename the column if each sound is in every channel"
         )
 
 

@@ -15,6 +15,10 @@ from augkit.sources.settings import SourceSettings
 _WORD = re.compile(r"[^\W\d_]{3}")
 _JOINT = re.compile(r"(?<=[^\W\d])[-_](?=[^\W\d])")
 _POINT_ZERO = re.compile(r"^(-?\d+)\.0$")
+_RECORDING = re.compile(
+    r"(clip|rec|recording|audio|song|track|sample|file|take|utt|utterance|id)?[-_ ]?\d[-_ \d]*|[-\da-f]{8,}",
+    re.IGNORECASE,
+)
 #: Among so many clips, a class for each is a misreading far more often than a small set.
 _MANY_CLIPS = 10
 
@@ -68,8 +72,10 @@ def require_shared_classes(clips: list[Clip], reading: Reading, settings: Source
     problem = f"{len(alone):,} of the {len(clips):,} clips have a class to themselves"
     problem += f" ({some([repr(label[:40]) for label in alone], 3)})"
     chosen = settings.label_column or settings.label_kind or settings.pattern
-    if len(clips) >= _MANY_CLIPS and not chosen:
-        files = reading.rows.files
+    files = reading.rows.files
+    # A folder for each bird with one clip in each is a set to augment, and a folder for each song is not.
+    misread = files or 2 * sum(1 for label in alone if _RECORDING.fullmatch(label)) > len(alone)
+    if misread and len(clips) >= _MANY_CLIPS and not chosen:
         remedy = "--label-column NAME for another column" if files else "a label file as SOURCE, or --pattern"
         raise DataError(
             f"{files[0] if files else reading.root}: {problem}, so these do not look like labels; pass "

@@ -3,7 +3,6 @@
 import re
 import shlex
 from collections.abc import Hashable, Sequence
-from itertools import accumulate
 from typing import NamedTuple
 
 from augkit.errors import some
@@ -120,7 +119,8 @@ def _cells(rows: LabelRows, name: str) -> list[str]:
         and cells[0]
         and len(set(filled)) == len(filled) <= len(cells) / 2
     ):
-        return list(accumulate(cells, lambda above, cell: cell or above))
+        for row in range(1, len(cells)):
+            cells[row] = cells[row] or cells[row - 1]
     return cells
 
 

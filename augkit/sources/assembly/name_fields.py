@@ -198,9 +198,9 @@ def _meaningful(values: set[str], pattern: str, files: _Files) -> set[str]:
     if pattern.endswith("/"):
         divided = len({splits for _, splits in files.kinds}) > 1
         return values - {*splits_in_names(values), *filter(FOLD.fullmatch, values)} if divided else values
-    letters = set(filter(_LETTER.fullmatch, values))
+    letters = {value for value in values if _LETTER.fullmatch(value)}
     start_names = len(letters) > 2 and pattern.startswith(("^(?P", "(?<!"))
-    return values - set(filter(_MEASURE.fullmatch, values)) - (set() if start_names else letters)
+    return {value for value in values if not _MEASURE.fullmatch(value)} - (set() if start_names else letters)
 
 
 def _may_be_no_counter(last: NameField, others: list[NameField]) -> bool:

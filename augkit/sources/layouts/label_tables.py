@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from augkit.audio.files import name_of, walk
-from augkit.errors import DataError, some
+from augkit.errors import DataError, UsageError, some
 from augkit.sources.columns.names import names_clips, usual_columns, with_ids_as_paths
 from augkit.sources.columns.times import in_samples, samples_to_seconds
 from augkit.sources.layouts import audioset, dcase
@@ -38,6 +38,8 @@ def read_tables(
     reading.label_kind = settings.label_kind or layout.label_kind
     reading.rows_add_up = layout.rows_add_up
     reader = _TableReader(reading, layout, settings, need_labels, skip)
+    if settings.annotator and layout is not LABEL_STUDIO:
+        raise UsageError(f"--annotator is for Label Studio exports, and this is a {reading.layout}; drop it")
     parts, folders = [], []
     for file in files:
         tables = label_sheets(root / file.glob, settings, reading.notices)

@@ -6,7 +6,7 @@ from posixpath import dirname, join
 
 from augkit.audio.files import stem_of
 from augkit.errors import DataError
-from augkit.sources.columns.names import path_column, with_ids_as_paths
+from augkit.sources.columns.names import path_column, usual_columns, with_ids_as_paths
 from augkit.sources.columns.roles import decides_split
 from augkit.sources.layouts.sheets import glance, label_sheets
 from augkit.sources.paths.locate import match_names
@@ -56,7 +56,13 @@ def _paths(table: Table, folder: str, clips: list[str], settings: SourceSettings
     )
     if at is None:
         return []
-    names = [join(folder, name) if join(folder, name) in known else name for name in table.columns[at]]
+    names = table.columns[at]
+    for inner in usual_columns(table.names, "folder")[:1]:
+        names = [
+            name if "/" in name else join(own, name)
+            for own, name in zip(table.columns[inner], names, strict=True)
+        ]
+    names = [join(folder, name) if join(folder, name) in known else name for name in names]
     return match_names(names, clips, Path(table.file))
 
 

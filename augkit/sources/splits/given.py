@@ -14,7 +14,6 @@ from augkit.errors import DataError, some
 from augkit.sources.columns.names import is_none
 from augkit.sources.columns.roles import (
     FLAG_COLUMN,
-    GROUP_COLUMN,
     POSSIBLE_SPLIT_COLUMN,
     SPLIT_COLUMN,
     take_column,
@@ -30,6 +29,8 @@ from augkit.tables.words import name_key
 _TRAIN = ("train",)
 _YES, _NO = {"1", "1.0", "true", "yes", "y", "x"}, {"0", "0.0", "false", "no", "n", ""}
 _FOLD_CELL = re.compile(r"(?:fold(?:-|[ _]*))?(?:(-?\d+)(?:[.,]0*)?|(.*))", re.IGNORECASE | re.DOTALL)
+_POSITIONS = {"idx", "indices"}
+_OWNERS = re.compile("(speaker|spk|subject|patient|participant|actor|session|site)s?|users")
 _SPLIT_WORD = re.compile("train|test|val|dev|h[eo]ld", re.IGNORECASE)
 
 
@@ -173,11 +174,14 @@ def _apply_lists(reading: Reading) -> None:
         rows.splits = [new if own == _TRAIN else own for own, new in zip(rows.splits, listed, strict=False)]
         reading.layout += f" with {some([file.name for file in unmatched])}"
     reading.leave_out("no file has the name that a list gives", list(chain.from_iterable(unmatched.values())))
-    for file in lists.keys() - unmatched.keys():
-        if any(GROUP_COLUMN.fullmatch(word) for word in re.findall("[a-z]+", file.stem.lower())):
+    for file in lists:
+        words = re.findall("[a-z]+", file.stem.lower())
+        by_position = not _POSITIONS.isdisjoint(words)
+        if by_position or (file not in unmatched and any(map(_OWNERS.fullmatch, words))):
+            what = "row numbers" if by_position else "speakers or the like"
             raise DataError(
-                f"{file} seems to give a split by speakers or the like, but a list must name clips; "
-                "list their files instead, or pass --split-column none"
+                f"{file} seems to give a split by {what}, but a list must name clips; list their files "
+                "instead, or pass --split-column none"
             )
     unused = [file.name for file in reading.split_lists if file not in unmatched]
     reading.notices += report("not taken as lists of a split's clips", unused)

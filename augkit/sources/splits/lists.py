@@ -12,7 +12,7 @@ from augkit.sources.splits.names import FOLD, ROLES, splits_in_names
 from augkit.tables.read import read_table
 
 _SUFFIXES = (".txt", ".lst", ".list", ".csv", ".tsv", ".json")
-_OUTCOME = re.compile("(?<!cata)log|result|pred|error|score|loss|metric|history|report", re.IGNORECASE)
+_OUTCOME = re.compile("(?<!cata)log|result|pred|error|score|loss|metric|history|report|stats", re.IGNORECASE)
 _UP_TO_SUFFIX = re.compile(rf".*?{AUDIO_SUFFIX.pattern[:-1]}(?=[\s\"',;|]|$)", re.IGNORECASE)
 _CELL_BORDER = re.compile(r"[\t,;|\"]")
 
@@ -120,7 +120,9 @@ def _entries(file: Path, clips: list[str], by_name: bool) -> list[tuple[int, str
             "not list the clips of a split"
         ) from error
     if file.suffix.lower() == ".json":
-        lines = [cell for cells in read_table(file).columns for cell in cells if AUDIO_SUFFIX.search(cell)]
+        names_audio = any(map(_UP_TO_SUFFIX.match, lines))  # Settings and scores are no tables.
+        lines = [cell for cells in (read_table(file).columns if names_audio else ()) for cell in cells]
+        lines = list(filter(AUDIO_SUFFIX.search, lines))
     # A path may hold commas, or stand beside other cells. So a line is tried whole, and then in cells.
     texts = {
         number: (match[0] if (match := _UP_TO_SUFFIX.match(line)) else line).strip("\"' \t,;|")
