@@ -45,7 +45,7 @@ class Changes(NamedTuple):
     same_audio: dict[str, str]
 
     def phrases(self) -> list[str]:
-        titles = "new files", "files gone", "changed files", "changed labels"
+        titles = "new files", "files gone", "changed files", "changed labels or groups"
         return [f"{title}: {some(paths)}" for title, paths in zip(titles, self[:4], strict=True) if paths]
 
 
