@@ -75,6 +75,17 @@ def test_a_partial_download_gets_a_few_lines(tmp_path):
     assert len(augkit.extract(table, tmp_path / "out", skip_bad=True).skipped) == 225
 
 
+def test_the_absent_folds_of_urbansound8k_are_named(tmp_path):
+    rows = (f"{fold}-{n}.wav,{fold}{n},{fold},dog" for fold in (1, 2, 3) for n in range(6))
+    write_text(tmp_path / "metadata/UrbanSound8K.csv", "\n".join(["slice_file_name,fsID,fold,class", *rows]))
+    for number in range(6):
+        write_clip(tmp_path / f"audio/fold1/1-{number}.wav", 0.01)
+    with pytest.raises(
+        augkit.DataError, match=r"absent, with 12 files: audio/fold2 \(6\), audio/fold3 \(6\)"
+    ):
+        augkit.extract(tmp_path, tmp_path / "out")
+
+
 def test_a_seed_that_cannot_change_the_splits_of_a_set_is_refused(built, tmp_path):
     with pytest.raises(augkit.UsageError, match=r"--seed is 7.*drop --val-fraction"):
         augkit.balance(built, tmp_path, val_fraction=0.2, seed=7)

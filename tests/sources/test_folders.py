@@ -230,11 +230,6 @@ def test_a_class_for_every_clip_is_questioned(make, read):
     with pytest.raises(DataError, match=r"12 of the 12 clips have a class to themselves.*--label-kind class"):
         read()
     assert len(read(label_kind="class").classes) == 12
-
-
-def test_one_clip_of_each_named_class_is_a_set(make, read):
-    make(*(f"bird {letter}/call.wav" for letter in "abcdefghijkl"))
-    assert "12 of the 12 clips have a class to themselves" in read().notices[0]
     make(
         text={"t.csv": "path,label\n" + "".join(f"{path},take {at or 1}\n" for at, path in enumerate(clips))}
     )
@@ -251,3 +246,8 @@ def test_a_class_that_is_spelt_in_two_ways_is_one(make, read):
     catalog = read()
     assert catalog.classes == ("1", "AM", "Am", "dog")
     assert "dog and Dog and DOG" in catalog.notices[0] and "AM and Am" in catalog.notices[1]
+
+
+def test_one_clip_of_each_named_class_is_a_set(make, read):
+    make(*(f"bird {letter}/call.wav" for letter in "abcdefghijkl"))
+    assert "12 of the 12 clips have a class to themselves" in read().notices[0]

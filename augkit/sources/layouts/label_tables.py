@@ -120,6 +120,9 @@ class _TableReader:
                 folder, found = locate([name[shared:] for name in names], folder, skip=self.skip)
         if self.need_labels and (layout.optional_labels or (split and not any(rows.labels))):
             rows, found = self._labelled(rows, found, folder)
+        for row in (row for row, path in enumerate(found) if not path) if layout.home else ():
+            cells = {name_key(name): cells[row] for name, cells in rows.columns.items()}
+            rows.paths[row] = f"{layout.home.format_map(cells)}/{rows.paths[row]}"
         rows = keep_found(rows, found, folder, reading.missing)
         if layout is not LABEL_STUDIO and is_timed(layout, settings) and in_samples(table, settings):
             samples_to_seconds(rows, folder)

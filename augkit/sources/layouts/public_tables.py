@@ -46,6 +46,8 @@ class Layout:
     ignored: tuple[str, str] = ("", "")
     #: False if start and end columns are not times within the audio file.
     timed: bool = True
+    #: Where a row's file lies, if the table gives only its name. Absent files are counted by this folder.
+    home: str = ""
     #: Columns to take from the file names that match.
     pattern: str | None = None
     #: Whether evaluation_setup/ lists the folds.
@@ -145,6 +147,7 @@ LAYOUTS = (
         (LabelFile("metadata/UrbanSound8K.csv", "audio"),),
         path="slice_file_name",
         group="fsID",
+        home="audio/fold{fold}",
         timed=False,
     ),
     Layout(
