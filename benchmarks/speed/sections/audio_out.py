@@ -33,11 +33,11 @@ def prepare(inputs):
 
 
 def _described(out):
-    """How many files each class has of each format, and their median level in dB."""
+    """How many files each class has of each format, and their mean level in dB."""
     files = sorted(out.glob("train/*/*.wav"))
     infos = zip(files, map(soundfile.info, files), strict=True)
     formats = Counter((file.parent.name, info.samplerate, info.frames, info.subtype) for file, info in infos)
-    return formats, 20 * np.log10(np.median([soundfile.read(file)[0].std() for file in files[::3]]))
+    return formats, np.mean([20 * np.log10(soundfile.read(file)[0].std() + 1e-5) for file in files])
 
 
 def rows(inputs):
