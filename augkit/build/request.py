@@ -167,7 +167,7 @@ def _options_of(manifest: Manifest) -> dict[str, Any]:
     stored = manifest["settings"]
     values = stored["splits"] | stored["source"] | stored["rows"] | {"skip_bad": True}
     values |= FeatureSettings.stored(stored["features"]).values()
-    if not os.path.isabs(values["audio_root"] or ""):  # It may have been typed in another folder.
+    if not os.path.isabs(str(values["audio_root"])):  # It may have been typed in another folder.
         values["audio_root"] = manifest["source"]["root"]
     given = {name: values[name] for name in values if "--" + name.replace("_", "-") in manifest["command"]}
     return stored["growth"] | given
