@@ -20,7 +20,7 @@ NOTHING_DB = -1e30
 @helper(forceinline=True)
 def sounds(level: float, floor: float) -> bool:
     """Whether a level is neither padding nor digital silence."""
-    return (level != floor) & (level > np.float32(NOTHING_DB))
+    return (level != floor) & bool(level > np.float32(NOTHING_DB))
 
 
 @intrinsic

@@ -21,7 +21,7 @@ def _pick(typing: Any, row: Any, first: Any, picks: Any, index: Any, out: Any, a
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
         def vector_at(place: int) -> Any:
             array = signature.args[place]
-            pointer = locate(context, builder, array, *values[place : place + 2], _RUN)
+            pointer = locate(context, builder, array, values[place], values[place + 1], _RUN)
             return builder.bitcast(pointer, ir.VectorType(pointer.type.pointee, _RUN).as_pointer())
 
         old, lanes = (builder.load(vector_at(place), align=4) for place in (0, 2))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Any, Self, cast
+from typing import Any, Self
 
 import numpy as np
 
@@ -103,7 +103,7 @@ class Examples:
             shuffle=shuffle and not balanced,
             balanced=balanced,
             seed=self.seed if seed is None else seed,
-            epoch=cast(int, epoch),
+            epoch=epoch,
             mixup=mixup,
             rank=rank,
             world_size=world_size,
