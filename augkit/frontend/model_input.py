@@ -11,7 +11,7 @@ from augkit.frontend.normalization import Normalization
 from augkit.frontend.presets import Scaling
 from augkit.frontend.settings import FLOOR_DB, FeatureSettings
 from augkit.kernels.lanes import LANES
-from augkit.kernels.standardise import standardise
+from augkit.kernels.scaling import add_under_logarithm, standardise
 from augkit.kernels.transpose import transpose_planes
 
 #: librosa's constants for PCEN suit samples at the scale of 32-bit integers.
@@ -75,13 +75,6 @@ def _nepers_per_db(settings: FeatureSettings) -> float:
     return math.log(10) / (20 if settings.model.analysis.magnitude else 10)
 
 
-def _linear(levels: np.ndarray, settings: FeatureSettings) -> np.ndarray:
-    """Turn levels, in place, into each band's power or magnitude."""
-    levels -= settings.model.analysis.gain_db
-    levels *= _nepers_per_db(settings)
-    return np.exp(levels, out=levels)
-
-
 def _scale_logarithms(
     levels: np.ndarray, valid: np.ndarray, scaling: Scaling, settings: FeatureSettings
 ) -> None:
@@ -91,13 +84,10 @@ def _scale_logarithms(
     if scaling.least:
         np.maximum(levels, math.log(scaling.least) / slope + gain_db, out=levels)
     if scaling.added:
-        silent = levels <= FLOOR_DB if scaling.sample_offset else None
-        values = _linear(levels, settings)
-        if silent is not None:
-            np.copyto(values, _response_to_ones(settings) * scaling.sample_offset, where=silent)
-        values += scaling.added
-        np.log(values, out=levels)
-        slope, gain_db = 1.0, 0.0
+        if scaling.sample_offset:
+            np.copyto(levels, _levels_of_constant(settings, scaling.sample_offset), where=levels <= FLOOR_DB)
+        add_under_logarithm(levels.reshape(-1), gain_db, slope / math.log(2), float(scaling.added))
+        slope, gain_db = math.log(2), 0.0
     if scaling.pads_logarithms:
         for example, frames in zip(levels, valid, strict=True):
             example[..., frames:] = gain_db
@@ -107,16 +97,19 @@ def _scale_logarithms(
 
 
 @lru_cache
-def _response_to_ones(settings: FeatureSettings) -> np.ndarray:
-    return _linear(Extractor(settings)(np.ones((1, settings.model.samples or 0), np.float32)), settings)
+def _levels_of_constant(settings: FeatureSettings, sample: float) -> np.ndarray:
+    """They may lie under the floor, so they are scaled down from those of ones."""
+    return Extractor(settings)(np.ones((1, settings.model.samples or 0), np.float32)) + 20 * math.log10(
+        sample
+    )
 
 
 def pcen(levels: np.ndarray, settings: FeatureSettings) -> np.ndarray:
-    """Per-channel energy normalisation of (..., bands, frames) levels, which are overwritten."""
+    """Per-channel energy normalisation of (..., bands, frames) levels."""
     import librosa  # Slow to import, and only PCEN needs it.
 
-    sounding = levels > FLOOR_DB
-    magnitudes = _linear(levels, settings) * sounding * _PCEN_SCALE
+    magnitudes = np.exp((levels - settings.model.analysis.gain_db) * _nepers_per_db(settings))
+    magnitudes *= (levels > FLOOR_DB) * np.float32(_PCEN_SCALE)
     return librosa.pcen(magnitudes, sr=settings.sample_rate, hop_length=settings.hop_length).astype(
         np.float32
     )

@@ -94,14 +94,12 @@ def test_hugging_face_reads_folders_and_parquet(waves, tmp_path, load):
 
     augkit.export(waves, tmp_path / "folders")
     # With the audio as a path, datasets does not ask for torchcodec.
-    loaded = load("audiofolder", as_paths=True, data_dir=str(tmp_path / "folders"), streaming=True)
+    files = {split: str(tmp_path / "folders" / split / "**") for split in ("train", "val")}
+    loaded = load("audiofolder", as_paths=True, data_files=files, streaming=True)
     names = loaded["train"].features["label"].names
     found = {row["audio"]: (split, names[row["label"]]) for split in loaded for row in loaded[split]}
     assert found == {
-        str(tmp_path / "folders" / row["file_name"]): (
-            row["split"].replace("val", "validation"),
-            row["label"],
-        )
+        str(tmp_path / "folders" / row["file_name"]): (row["split"], row["label"])
         for row in metadata(tmp_path / "folders")
     }
 

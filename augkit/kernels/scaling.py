@@ -1,8 +1,16 @@
-"""Scales waveforms to zero mean and unit variance."""
+"""The steps in the scaling of a model's input that numpy does slowly."""
 
 import numpy as np
 
+from augkit.kernels.fast_math import F, exp2, log2
 from augkit.kernels.jit import kernel
+
+
+@kernel(fastmath={"contract"})
+def add_under_logarithm(levels: np.ndarray, gain_db: float, octaves_per_db: float, added: float) -> None:
+    """Turn flat levels, in place, into log2(value + added) of the values that they stand for."""
+    for n in range(len(levels)):
+        levels[n] = log2(exp2((levels[n] - F(gain_db)) * F(octaves_per_db)) + F(added))
 
 
 @kernel(fastmath={"reassoc", "contract"})
