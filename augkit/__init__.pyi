@@ -1,11 +1,11 @@
 from .audio.load import load_audio
-from .augmentation.arrays import augment
-from .augmentation.audio_arrays import augment_audio
+from .augmentation.arrays.audio import augment_audio
+from .augmentation.arrays.methods import gaussian_gain, mix_shuffle, rayleigh_gain, spec_augment
+from .augmentation.arrays.spectrograms import augment
 from .augmentation.method import SpectrogramMethod, WaveformMethod
-from .augmentation.method_functions import gaussian_gain, mix_shuffle, rayleigh_gain, spec_augment
 from .augmentation.methods.spectrogram.band_gain import BandGain
 from .augmentation.mixup import mixup
-from .augmentation.plugin import as_method
+from .augmentation.plugins.plugin import as_method
 from .augmentation.policy import Compose, OneOf, Step, chain
 from .augmentation.registry import register_method
 from .build.api import balance, expand, extract

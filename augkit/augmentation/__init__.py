@@ -1,1 +1,1 @@
-"""Augmentation methods, one a file."""
+"""Policies, the methods in them, and `render`, which makes every augmented example."""

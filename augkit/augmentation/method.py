@@ -96,7 +96,7 @@ class Method(Options):
         """What a job compares, beside the options, to know that it resumes with the same method."""
         if type(self).__module__.startswith("augkit."):
             return self.name
-        from augkit.augmentation.identity import identity  # Only a user's method needs it.
+        from augkit.augmentation.plugins.identity import identity  # Only a user's method needs it.
 
         return f"{self.name}:digest={identity(type(self))}"
 

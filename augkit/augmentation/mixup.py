@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from augkit.augmentation.operands import as_real, finish, workspace
+from augkit.augmentation.arrays.operands import as_real, finish, workspace
 from augkit.errors import UsageError
 from augkit.kernels.mixing import blend_rows
 

@@ -223,7 +223,7 @@ class Step(Policy):
         elif options:
             raise UsageError(f"Step got the option {next(iter(options))}, which needs a method given by name")
         elif not isinstance(method, Method):
-            from augkit.augmentation.plugin import as_method  # Loaded on first use, like the methods.
+            from augkit.augmentation.plugins.plugin import as_method  # Loaded on first use, like the methods.
 
             method = as_method(method)
         self.method: Method = method

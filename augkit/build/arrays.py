@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from augkit import limits
-from augkit.augmentation.array_layout import as_batch, batch_shape, layout_of, paddings_of, restore_paddings
-from augkit.augmentation.arrays import FEATURE_KEYWORDS, check_keywords
+from augkit.augmentation.arrays.layout import as_batch, batch_shape, layout_of, paddings_of, restore_paddings
+from augkit.augmentation.arrays.operands import as_real
+from augkit.augmentation.arrays.spectrograms import FEATURE_KEYWORDS, check_keywords
 from augkit.augmentation.auto.choice import choose
 from augkit.augmentation.auto.sample import Examples
 from augkit.augmentation.method import Batch, Scale
-from augkit.augmentation.operands import as_real
 from augkit.augmentation.policy import Policy, as_policies, as_policy
 from augkit.augmentation.randomness import Randomness, keys_of
 from augkit.augmentation.render import Source, render

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from augkit.audio.load import load_audio
 from augkit.audio.resample import as_float
-from augkit.augmentation.arrays import runnable
+from augkit.augmentation.arrays.runnable import runnable
 from augkit.augmentation.method import Layout, Sound
 from augkit.augmentation.policy import Policy, as_policies
 from augkit.augmentation.randomness import Randomness, key_of

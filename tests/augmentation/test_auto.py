@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import augkit
-from augkit.augmentation.array_layout import as_batch, layout_of
+from augkit.augmentation.arrays.layout import as_batch, layout_of
 from augkit.augmentation.auto.choice import choose
 from augkit.augmentation.auto.sample import Examples, draw_sample
 from augkit.augmentation.method import Batch, Layout

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import pytest
 
-from augkit.augmentation.identity import identity
+from augkit.augmentation.plugins.identity import identity
 
 SCRIPT = """
 import logging, numpy as np
@@ -26,7 +26,10 @@ def scripted(depth):
 
 
 def test_it_is_the_same_in_other_processes():
-    code = SCRIPT.format(depth=1) + "from augkit.augmentation.identity import *; print(identity(transform))"
+    code = (
+        SCRIPT.format(depth=1)
+        + "from augkit.augmentation.plugins.identity import *; print(identity(transform))"
+    )
     found = {
         subprocess.check_output([sys.executable, "-c", code], env=os.environ | {"PYTHONHASHSEED": seed})
         for seed in "12"
@@ -88,7 +91,7 @@ def test_a_method_class_of_the_users_is_described_by_its_code():
 )
 def test_it_changes_when_a_helper_module_is_edited(method, tmp_path):
     (tmp_path / "helpers").mkdir()
-    script = f"{method}\nfrom augkit.augmentation.identity import identity\nprint(identity(method))"
+    script = f"{method}\nfrom augkit.augmentation.plugins.identity import identity\nprint(identity(method))"
 
     def digest(gain):
         helper = f"class Settings: gain = {gain}\ndef scaled(x): return x * Settings.gain"

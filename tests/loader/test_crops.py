@@ -197,3 +197,11 @@ def test_frame_targets_follow_crops_waveform_steps_and_the_front_end(tmp_path):
         features, targets = next(data.segments(None).batches(4, balanced=True))
         loud = features[:, 0].max(axis=1) > features.max() - 12
         assert targets.activity.any() and (loud != targets.activity[..., 0]).sum(axis=1).max() <= 5
+
+
+def test_a_loader_gets_each_segment_with_its_own_targets(timed):
+    segments = augkit.open_dataset(timed).segments(RATE // 2)
+    for index, (samples, targets) in zip((1, 5), segments.__getitems__([1, 5]), strict=True):
+        np.testing.assert_array_equal(samples, segments[index][0])
+        np.testing.assert_array_equal(targets.activity, segments[index][1].activity)
+        assert np.flatnonzero(targets.activity.any(axis=0)).tolist() == [index // 5]

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 from augkit.augmentation.method import Draws
-from augkit.augmentation.methods.waveform.warp import Warp
+from augkit.augmentation.methods.waveform.tempo_and_pitch import TempoAndPitch
 from augkit.options import option
 
 
 @dataclass(frozen=True, kw_only=True)
-class Pitch(Warp):
+class Pitch(TempoAndPitch):
     """Change the pitch and keep the tempo."""
 
     name = "pitch"

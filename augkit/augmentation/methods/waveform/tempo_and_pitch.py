@@ -13,7 +13,7 @@ from augkit.augmentation.methods.waveform.vocoder import stretched
 
 
 @dataclass(frozen=True, kw_only=True)
-class Warp(RangedMethod):
+class TempoAndPitch(RangedMethod):
     """Neighbours in a policy are applied in one pass, which is quicker and colours the sound only once."""
 
     # The delays between an array's microphones change with the pitch, and they carry direction.
@@ -32,7 +32,7 @@ class Warp(RangedMethod):
         return self.apply_together([(self, drawn)], sound)
 
     @staticmethod
-    def apply_together(steps: Sequence[tuple["Warp", Draws]], sound: Sound) -> np.ndarray:
+    def apply_together(steps: Sequence[tuple["TempoAndPitch", Draws]], sound: Sound) -> np.ndarray:
         tempo = math.prod(method.tempo(drawn) for method, drawn in steps)
         pitch = math.prod(method.pitch(drawn) for method, drawn in steps)
         samples, rate = sound.samples, sound.sample_rate

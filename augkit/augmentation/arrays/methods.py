@@ -7,7 +7,7 @@ from typing import Any, TypedDict, Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
-from augkit.augmentation.arrays import KEYWORDS, augment, check_keywords
+from augkit.augmentation.arrays.spectrograms import KEYWORDS, augment, check_keywords
 from augkit.augmentation.method import Scale
 from augkit.augmentation.policy import Step
 from augkit.options import names_of

@@ -1,16 +1,16 @@
 """Policies as a function on spectrograms."""
 
 from collections.abc import Iterable, Set
-from functools import lru_cache
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from augkit.augmentation.array_layout import as_batch, batch_shape, layout_of, paddings_of, restore_paddings
+from augkit.augmentation.arrays.layout import as_batch, batch_shape, layout_of, paddings_of, restore_paddings
+from augkit.augmentation.arrays.operands import as_real, finish, workspace
+from augkit.augmentation.arrays.runnable import runnable
 from augkit.augmentation.method import Scale
-from augkit.augmentation.operands import as_real, finish, workspace
-from augkit.augmentation.policy import Policy, as_policy
+from augkit.augmentation.policy import Policy
 from augkit.augmentation.randomness import Randomness
 from augkit.augmentation.render import Source, render
 from augkit.errors import UsageError, unknown_name
@@ -97,29 +97,6 @@ def augment(
         if paddings and children:
             restore_paddings(children, paddings)
     return finish(result, out)
-
-
-def runnable(method: Any, output: Literal["spectrogram", "waveform"], partners: bool = False) -> Policy:
-    """The policy that `method` names, with `auto` as it is where no labels can check it."""
-    return (type(method) is str and _built_in(method, output, partners)) or _runnable(
-        method, output, partners
-    )
-
-
-def _runnable(method: Any, output: Literal["spectrogram", "waveform"], partners: bool) -> Policy:
-    policy = as_policy(method)
-    if not policy.has_auto:
-        return policy
-    from augkit.augmentation.auto.choice import choose  # It imports many methods.
-
-    return policy.with_auto(as_policy(choose(output=output, partners=partners).text))
-
-
-@lru_cache(maxsize=256)
-def _built_in(text: str, output: Literal["spectrogram", "waveform"], partners: bool) -> Policy | None:
-    """None where the text names a user's method, which may yet be registered anew."""
-    policy = _runnable(text, output, partners)
-    return policy if all(type(step).__module__.startswith("augkit.") for step in policy.steps) else None
 
 
 def check_keywords(given: Iterable[str], known: Set[str], seed: str) -> None:

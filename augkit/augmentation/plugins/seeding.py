@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from augkit.augmentation.identity import is_audiomentations, reachable
+from augkit.augmentation.plugins.identity import is_audiomentations, reachable
 
 #: Hold it around `seeded`: other threads share the generators.
 GENERATORS_LOCK = threading.RLock()

@@ -11,9 +11,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from augkit.augmentation.identity import identity, is_audiomentations
 from augkit.augmentation.method import Draws, Sound, WaveformMethod
-from augkit.augmentation.seeding import GENERATORS_LOCK, generators_of, seeded
+from augkit.augmentation.plugins.identity import identity, is_audiomentations
+from augkit.augmentation.plugins.seeding import GENERATORS_LOCK, generators_of, seeded
 from augkit.errors import DataError, UsageError, some, unknown_name
 
 _KEEPS = ("class", "events", "directions")

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from augkit import limits
 from augkit.audio.resample import as_float
-from augkit.augmentation.arrays import runnable
+from augkit.augmentation.arrays.runnable import runnable
 from augkit.augmentation.method import Sound
 from augkit.augmentation.randomness import Randomness
 from augkit.augmentation.render import Source, render

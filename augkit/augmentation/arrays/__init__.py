@@ -1,0 +1,1 @@
+"""Policies and methods as functions on a caller's arrays."""
