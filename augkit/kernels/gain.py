@@ -4,7 +4,7 @@ import numpy as np
 
 from augkit.kernels.fast_math import DB_PER_OCTAVE, cos_turns, log2
 from augkit.kernels.jit import helper, kernel
-from augkit.kernels.planes import CACHED_CELLS, copy_row
+from augkit.kernels.planes import copy_row
 
 
 @kernel(_nrt=False)
@@ -51,20 +51,20 @@ def apply_gain(
     """`gain_db` is (examples, 1 or planes, bands). `exponent` is 0 on dB, 1 on magnitude, 2 on power."""
     real = out.dtype.type
     _, planes, bands, frames = values.shape
-    lowest, step = real(floor), CACHED_CELLS // (frames + 1) + 1
+    lowest, in_place = real(floor), values.ctypes.data == out.ctypes.data
     for example in examples:
         for plane in range(level_planes):
             gains = gain_db[example, plane % gain_db.shape[1]]
             for band in range(bands):
-                if band % step == 0:
-                    copy_row(
-                        values[example, plane, band : band + step], out[example, plane, band : band + step]
-                    )
                 factor, shift = real(1), real(gains[band])
                 if exponent:
                     factor, shift = real(10 ** (gains[band] * exponent / 20)), real(0)
-                row = out[example, plane, band]
-                for frame in range(frames):
-                    row[frame] = gained(row[frame], factor, shift, lowest)
+                old, row = values[example, plane, band], out[example, plane, band]
+                if in_place:  # A loop over two arrays that overlap would not run on vectors.
+                    for frame in range(frames):
+                        row[frame] = gained(row[frame], factor, shift, lowest)
+                else:
+                    for frame in range(frames):
+                        row[frame] = gained(old[frame], factor, shift, lowest)
         for plane in range(level_planes, planes):
             copy_row(values[example, plane], out[example, plane])

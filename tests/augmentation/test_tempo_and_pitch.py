@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy import signal
 
+import augkit
 from augkit.augmentation.method import Sound
 from augkit.augmentation.methods.waveform.pitch import Pitch
 from augkit.augmentation.methods.waveform.stretch import Stretch
@@ -93,6 +94,19 @@ def test_channels_keep_their_gains_signs_and_delays(rate, semitones):
     likeness = signal.correlate(child[3], child[0]) / np.sum(child[0] ** 2)
     assert likeness.argmax() - (child.shape[1] - 1) == round(8 / 2 ** (semitones / 12))
     assert likeness.max() > 0.9
+
+
+def test_real_sounds_keep_their_level_and_come_back_from_the_opposite_change(real_data):
+    for path in sorted(real_data.glob("esc10/*/*"))[::60]:
+        parent, faults = augkit.load_audio(path, sample_rate=RATE)[0][0], []
+        for change in (ours, signalsmith):
+            child = change(parent, 0.8, 2)[0]
+            back = change(child, 1.25, -2)[0]
+            # The top bands pass the Nyquist frequency on the way.
+            before, after = (augkit.log_mel(y[: 3 * RATE], sample_rate=RATE)[:34] for y in (parent, back))
+            gap = np.abs(after - before)[before > before.max() - 40].mean()
+            faults.append((abs(db(child.var() / parent.var())), gap))
+        assert (np.array(faults[0]) < np.minimum([0.5, 0.8], faults[1])).all(), path
 
 
 @pytest.mark.parametrize("sample_rate", [1000, 8000, 22050, 44100, 192000])
