@@ -97,7 +97,7 @@ def test_run_refuses_what_it_cannot_use(tmp_path):
     source = seld_scenes.dcase2019(tmp_path / "tau", files_per_split=1, seconds=1)
     for words, message in (
         ((seld_scenes.starss(tmp_path / "starss"), "-o", tmp_path / "run"), "may move"),
-        ((source, "-o", source), "new or empty folder"),
+        ((source, "-o", source), "is not empty"),
         ((source, "-o", tmp_path / "run", "--fold", 5), "unknown fold"),
         ((source, "-o", tmp_path / "run", "--direction-features", "mel-gcc"), "--spatial mic"),
     ):
