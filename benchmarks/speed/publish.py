@@ -36,7 +36,9 @@ def plot(rows):
     axes.invert_yaxis()
     axes.tick_params(left=False)
     axes.spines[["top", "right"]].set_visible(False)
-    axes.legend([ours, theirs], ["augkit", "The fastest script"], frameon=False, loc="upper right")
+    figure.legend(
+        [ours, theirs], ["augkit", "The fastest script"], frameon=False, loc="outside upper right", ncols=2
+    )
     figure.savefig(PAGE.parent / PLOT, dpi=110, metadata={"Software": None})
 
 
