@@ -1,6 +1,7 @@
 """The tasks, and each run's lopsided training clips and held-out clips."""
 
 import csv
+import os
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -43,14 +44,20 @@ def read_task(data: Path, task: str, cache_folder: Path) -> Clips:
         sounds, labels, groups = zip(*(_notes() if task == "notes" else _recordings(data, task)), strict=True)
         sounds = [_loudest(sound, window) for sound in sounds]
         cache_folder.mkdir(parents=True, exist_ok=True)
+        draft = saved.with_name(f"{task}.{os.getpid()}.npz")  # Other workers may be reading.
         np.savez(
-            saved,
+            draft,
             np.array([np.pad(sound, (0, window - len(sound))) for sound in sounds], np.float32),
             np.array([len(sound) for sound in sounds]),
             *(np.unique(names, return_inverse=True)[1] for names in (labels, groups)),
         )
+        draft.replace(saved)
     with np.load(saved) as arrays:
         return Clips(*arrays.values())
+
+
+def held_out_fold(task: str, run: int) -> int:
+    return run % FOLDS
 
 
 def split(clips: Clips, run: int, largest: int = 80, skew: float = 8) -> tuple[Clips, Clips]:

@@ -1,4 +1,4 @@
-"""The Rayleigh-ratio gain against Gaussian gains and noise: F1, and spectra beside a displaced microphone.
+"""Draws the spectra of the Rayleigh-ratio gain and of Gaussian gains beside a displaced microphone.
 
 Run as: python -m benchmarks.microphones.gaussian DATA
 """
@@ -12,10 +12,8 @@ from matplotlib.figure import Figure
 import augkit
 from augkit.frontend.mel import band_centres
 
-from .runs import add_run_options, run_missing
 from .scenes import SAMPLE_RATE, features_of, hear, read, room_files
-from .tables import read_scores, table
-from .variants import EXPERIMENTS, MATCHED_GAUSSIAN
+from .variants import MATCHED_GAUSSIAN
 
 PERCENTILES = (10, 25, 50, 75, 90)
 DRAWS = 100
@@ -61,16 +59,10 @@ def draw_spectra(data: Path, path: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    add_run_options(parser)
+    parser.add_argument("data", type=Path, help="holds esc10 and rooms")
     parser.add_argument("--figure", type=Path, default="rayleigh-vs-gaussian.png")
     options = parser.parse_args()
     draw_spectra(options.data, options.figure)
-    variants = EXPERIMENTS["gaussian"]
-    run_missing(options, variants)
-    scores = read_scores(options.scores, options.half, options.model, options.steps)
-    print(f"Gains over plain copies\n\n{table(scores, variants)}\n")
-    controls = [name for name in variants if name != "rayleigh"]
-    print(f"Gains over rayleigh\n\n{table(scores, controls, 'rayleigh')}")
 
 
 if __name__ == "__main__":

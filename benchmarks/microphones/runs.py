@@ -1,81 +1,53 @@
-"""Trains and scores the variants in paired runs, and keeps the scores in a CSV file."""
+"""Trains on two microphone positions, and scores on others: python -m benchmarks.microphones DATA"""
 
-import argparse
-import csv
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from functools import cache
-from multiprocessing import get_context
-from pathlib import Path
 
-import torch
-from filelock import FileLock
+import numpy as np
 
-from augkit.evaluation.scores import f1_scores
-from augkit.evaluation.training import Arrays, train
-from augkit.evaluation.training_settings import TrainingSettings
-
-from ..accuracy.scores import FOLDER
-from .scenes import CLASSES, SECONDS, build_scene, held_out_fold, read_clips
-from .tables import AVERAGES, COLUMNS, read_scores
-from .variants import CONTROL, VARIANTS, training_set
+from ..accuracy import scores
+from ..accuracy.runner import parser_for, run_missing
+from ..accuracy.scores import CONTROL, Scores
+from ..accuracy.training import predictions
+from .scenes import HALVES, SECONDS, UNSEEN, build_scene, held_out_fold, read_clips
+from .variants import VARIANTS, training_set
 
 _clips = cache(read_clips)
 
 
-def add_run_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("data", type=Path, help="holds esc10, fsdd, rooms and microphones")
-    parser.add_argument(
-        "--scores", type=Path, default=FOLDER / "microphones.csv", help="its runs are not repeated"
-    )
-    parser.add_argument("--runs", type=int, default=6, help="paired runs on each data set")
-    parser.add_argument("--sounds", nargs="+", choices=SECONDS, default=list(SECONDS))
-    parser.add_argument("--half", choices=("report", "tuning"), default="report")
-    parser.add_argument("--model", choices=("baseline", "paper"), default="baseline")
-    parser.add_argument("--steps", type=int, default=1000)
-    parser.add_argument("--device", default="cpu", help="cpu or cuda")
-    parser.add_argument("--workers", type=int, default=1, help="processes")
-    parser.add_argument("--threads", type=int, default=1, help="models that each trains at once, for a GPU")
-
-
-def run_missing(options: argparse.Namespace, variants: list[str]) -> None:
-    """Add to the scores file every run of the variants, and of the control, that it lacks."""
-    done = read_scores(options.scores, options.half, options.model, options.steps)
-    with ProcessPoolExecutor(options.workers, get_context("spawn")) as pool:
-        jobs = []
-        for run in range(options.runs):
-            for sounds in options.sounds:
-                key = sounds, run, held_out_fold(sounds, options.half, run)
-                names = [name for name in dict.fromkeys([CONTROL, *variants]) if key not in done[name]]
-                if names:
-                    jobs.append(pool.submit(_paired_run, options, sounds, run, names))
-        try:
-            for job in jobs:
-                job.result()
-        finally:
-            pool.shutdown(cancel_futures=True)
-
-
-def _paired_run(options: argparse.Namespace, sounds: str, run: int, names: list[str]) -> None:
-    """The variants share the run's clips, responses, scaling and initial weights."""
-    torch.set_num_threads(1)
+def paired_run(options, sounds: str, run: int, variants: list[str]) -> None:
     scene = build_scene(options.data, _clips(options.data, sounds, options.half), sounds, options.half, run)
-    settings = TrainingSettings(model=options.model, steps=options.steps, device=options.device)
-    mean, spread = scene.features.mean(), scene.features.std()
-    tests = [Arrays((features - mean) / spread, scene.test_labels) for features in scene.tests.values()]
-
-    def train_and_score(name: str) -> None:
-        variant = VARIANTS[name]
-        features, labels = training_set(variant, scene, options.data, run)
-        rows = Arrays((features - mean) / spread, labels)
-        classifier = train(rows, CLASSES, settings, seed=run, mixup=variant.mixup, weighted=variant.weighted)
-        scores = [f1_scores(test.labels, classifier.predict(test)) for test in tests]
-        points = [f"{100 * getattr(score, average):.2f}" for average in AVERAGES for score in scores]
-        _append(options.scores, [options.half, options.model, options.steps, sounds, run, name, *points])
-
-    with ThreadPoolExecutor(options.threads) as pool:
-        list(pool.map(train_and_score, names))
+    sets = ((variant, training_set(variant, scene, run)) for variant in variants)
+    for variant, model, predicted in predictions(
+        sets, options.models, scene.features, scene.tests.values(), run
+    ):
+        points = {
+            name: scores.macro_f1(scene.test_labels, one)
+            for name, one in zip(scene.tests, predicted, strict=True)
+        }
+        points["unseen"] = np.mean([points[name] for name in UNSEEN])
+        scores.append(options.scores, sounds, run, variant, model, points)
 
 
-def _append(path: Path, row: list) -> None:
-    with FileLock(f"{path}.lock"), path.open("a", newline="") as file:
-        csv.writer(file, lineterminator="\n").writerows([row] if file.tell() else [COLUMNS, row])
+def table(options) -> str:
+    """Each variant's gain with its 95% interval, under the macro F1 of plain copies."""
+
+    def column(measure: str, sounds=(), models=()) -> list:
+        f1 = Scores(options.scores, measure, lambda sounds, run: held_out_fold(sounds, options.half, run))
+        return [
+            f"{f1.level(name, sounds, models):.1f}" if name == CONTROL else f1.gain(name, sounds, models)
+            for name in options.variants
+        ]
+
+    columns = {measure.title(): column(measure) for measure in ("unseen", "known", *UNSEEN)}
+    for measure in ("unseen", "known"):
+        columns |= {f"{sounds} {measure}": column(measure, [sounds]) for sounds in options.tasks}
+        columns |= {f"{model} {measure}": column(measure, (), [model]) for model in options.models}
+    return scores.markdown(["Variant", *columns], zip(options.variants, *columns.values(), strict=True))
+
+
+def main() -> None:
+    parser = parser_for(__doc__, "microphones.csv", SECONDS, [CONTROL, *VARIANTS], runs=10)
+    parser.add_argument("--half", choices=HALVES, default="report", help="tuning needs its own --scores")
+    options = parser.parse_args()
+    run_missing(paired_run, options)
+    print(table(options))

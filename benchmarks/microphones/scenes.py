@@ -9,13 +9,13 @@ from scipy.signal import fftconvolve
 
 import augkit
 
-SAMPLE_RATE = 16_000
+from ..accuracy.tasks import SAMPLE_RATE, features_of
+
 CLASSES = 10
 SECONDS = {"esc10": 5, "fsdd": 1}
 RAREST_SHARE = 1 / 8
 KNOWN_POSITIONS = 2
 UNSEEN = ("positions", "rooms", "microphones")
-CONDITIONS = ("known", *UNSEEN)
 
 
 class Half(NamedTuple):
@@ -40,11 +40,10 @@ class Clips(NamedTuple):
 
 
 class Scene(NamedTuple):
-    #: The training clips as the known microphones hear them, (clips, samples), and their features.
-    samples: np.ndarray
+    #: The training clips as the known microphones hear them.
     features: np.ndarray
     labels: np.ndarray
-    #: The same held-out clips under each of `CONDITIONS`.
+    #: The same held-out clips at the known positions, and under each of `UNSEEN`.
     tests: dict[str, np.ndarray]
     test_labels: np.ndarray
 
@@ -99,11 +98,6 @@ def hear(samples: np.ndarray, responses: list[Path], rng: np.random.Generator) -
     return heard
 
 
-def features_of(samples: np.ndarray) -> np.ndarray:
-    """(clips, samples) -> (clips, 1, mels, frames) at augkit's default settings."""
-    return augkit.log_mel(samples[:, None], sample_rate=SAMPLE_RATE)
-
-
 def held_out_fold(sounds: str, half: str, run: int) -> int:
     folds = HALVES[half].esc10_test_folds if sounds == "esc10" else (1, 2, 3, 4, 5)
     return folds[run // 2 % len(folds)]
@@ -135,7 +129,6 @@ def build_scene(data: Path, clips: Clips, sounds: str, half: str, run: int) -> S
         "microphones": hear(at_home, microphone_files(data, half), rng),
     }
     return Scene(
-        samples,
         features_of(samples),
         clips.labels[kept],
         {condition: features_of(heard) for condition, heard in tests.items()},

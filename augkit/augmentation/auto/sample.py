@@ -94,7 +94,7 @@ def _shrunk(batch: Batch) -> Batch:
             np.searchsorted(places, np.linspace(places[0], places[-1], _MOST_BANDS, endpoint=False))
         )
         widths = np.diff(starts, append=bands)
-        values = np.add.reduceat(values, starts, axis=2) / widths[:, None].astype(np.float32)
+        values = (np.add.reduceat(values, starts, axis=2) / widths[:, None]).astype(np.float32)
         hz = hz and tuple(np.add.reduceat(hz, starts) / widths)
     seconds = layout.frame_seconds and layout.frame_seconds * step
     valid = np.maximum(-(-batch.valid.astype(np.int64) // step), 1)
