@@ -1,8 +1,6 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 VENV ?= .venv
 BIN := $(VENV)/bin
-# The release that the tests are run with. Left open, pip takes the newest, which is several GB larger.
-TORCH ?= torch==2.13.0
 
 # The test tools are installed uncompiled, which is far quicker, so Python must keep what it compiles later.
 unexport PYTHONDONTWRITEBYTECODE
@@ -30,6 +28,8 @@ $(VENV)/.core: setup.cfg
 	$(BIN)/pip install -q -e .
 	touch $@
 
+# audiomentations would hold librosa and soxr back, so the dev extra names its other needs.
 $(VENV)/.dev: $(VENV)/.core
-	$(BIN)/pip install -q --no-compile $(TORCH) -e '.[dev,dask,excel,parquet,train]'
+	$(BIN)/pip install -q --no-compile -e '.[dev,dask,excel,parquet,train]'
+	$(BIN)/pip install -q --no-deps audiomentations
 	touch $@

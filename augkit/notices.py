@@ -5,7 +5,7 @@ from typing import Literal, Self
 Topic = Literal[
     "",
     "leakage", "skipped", "silent", "absent", "padding", "under-target", "overshoot", "self-mixed",
-    "empty-bands", "left-out", "alike-classes", "one-class", "moved", "copies", "mixed-channels",
+    "empty-bands", "left-out", "alike-classes", "one-class", "moved", "copies", "mixed-channels", "raised",
 ]  # fmt: skip
 
 

@@ -115,7 +115,7 @@ def _converted(place: str, value: Any, types: tuple[Any, ...]) -> Any:
                 return str(value)
             if kind is str and isinstance(value, list | tuple):
                 return ",".join(map(str, value))
-        except (KeyError, TypeError, ValueError, OverflowError):
+        except KeyError, TypeError, ValueError, OverflowError:
             continue
     wanted = " or ".join(_RULES[kind] for kind in types if kind in _RULES)
     raise UsageError(f"{place} is {value!r}, but it must be {wanted}")

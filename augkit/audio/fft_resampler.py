@@ -30,7 +30,7 @@ def _is_smooth(number: int) -> bool:
     return pow(2 * 3 * 5 * 7, number.bit_length(), number) == 0
 
 
-def fft_resampler(down: int, up: int) -> "FftResampler | None":
+def fft_resampler(down: int, up: int) -> FftResampler | None:
     """A resampler that makes `up` samples of every `down`, or None if it cannot take that ratio."""
     if max(down, up) > _MAX_BLOCK:
         return None

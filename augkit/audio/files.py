@@ -53,7 +53,7 @@ def list_folder(folder: str | Path) -> list[os.DirEntry]:
             return list(entries)
     except PermissionError as error:
         raise DataError(f"{folder} cannot be listed: {error.strerror}; give yourself read access") from error
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return []
 
 

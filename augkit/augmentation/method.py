@@ -52,7 +52,7 @@ class Batch(NamedTuple):
     valid: np.ndarray
     layout: Layout
     #: One partner for each example, if the method takes them.
-    partner: "Batch | None" = None
+    partner: Batch | None = None
     #: (examples,) bool, for a method that `skips`: the examples to change. None means all.
     chosen: np.ndarray | None = None
 

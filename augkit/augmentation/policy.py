@@ -30,22 +30,22 @@ class Policy:
     `str(policy)` is the text that the command takes.
     """
 
-    parts: tuple["Policy", ...] = ()
+    parts: tuple[Policy, ...] = ()
 
     def __init__(self, p: float = 1.0) -> None:
         self.p = _Probability(p=p).p
 
-    def __add__(self, other: Any) -> "Policy":
+    def __add__(self, other: Any) -> Policy:
         return Compose([self, other])
 
-    def __radd__(self, other: Any) -> "Policy":
+    def __radd__(self, other: Any) -> Policy:
         return Compose([other, self])
 
-    def __or__(self, other: Any) -> "Policy":
+    def __or__(self, other: Any) -> Policy:
         # As in text, a | b | c gives each a third.
         return OneOf([*(self.parts if type(self) is OneOf and self.p == 1 else [self]), other])
 
-    def __ror__(self, other: Any) -> "Policy":
+    def __ror__(self, other: Any) -> Policy:
         return OneOf([other, self])
 
     def __eq__(self, other: object) -> bool:
@@ -98,15 +98,15 @@ class Policy:
         """Whether every step runs on every example."""
         return all(node.p == 1 and not isinstance(node, OneOf) for node in self._nodes())
 
-    def sometimes(self, p: float) -> "Policy":
+    def sometimes(self, p: float) -> Policy:
         """This policy with probability `p`, and otherwise nothing."""
         return self if p == 1 else Compose([self], p=p)
 
-    def with_auto(self, chosen: "Policy") -> "Policy":
+    def with_auto(self, chosen: Policy) -> Policy:
         """The same policy, with `chosen` wherever `auto` stands."""
         return self._rebuilt(lambda leaf: chosen.sometimes(leaf.p) if isinstance(leaf, Auto) else leaf)
 
-    def with_steps(self, change: Callable[[Method], Method]) -> "Policy":
+    def with_steps(self, change: Callable[[Method], Method]) -> Policy:
         """The same policy, with each method passed through `change`."""
         return self._rebuilt(
             lambda leaf: Step(change(leaf.method), p=leaf.p) if isinstance(leaf, Step) else leaf
@@ -157,12 +157,12 @@ class Policy:
     def _text(self) -> str:
         raise NotImplementedError
 
-    def _nodes(self) -> Iterator["Policy"]:
+    def _nodes(self) -> Iterator[Policy]:
         yield self
         for part in self.parts:
             yield from part._nodes()
 
-    def _rebuilt(self, change: Callable[["Policy"], "Policy"]) -> "Policy":
+    def _rebuilt(self, change: Callable[[Policy], Policy]) -> Policy:
         if not isinstance(self, Compose | OneOf):
             return change(self)
         return type(self)([part._rebuilt(change) for part in self.parts], p=self.p)

@@ -19,6 +19,6 @@ class Record(NamedTuple):
     def drawn(self, step: int, example: int) -> Draws:
         return {name: values[example] for name, values in self.draws[step].items()}
 
-    def take(self, examples: slice) -> "Record":
+    def take(self, examples: slice) -> Record:
         draws = [{name: values[examples] for name, values in own.items()} for own in self.draws]
         return Record(self.ran[examples], draws)

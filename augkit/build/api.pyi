@@ -18,6 +18,7 @@ def balance(
     cap: int | None = None,
     max_reuse: int | None = None,
     augment_all: bool = False,
+    min_new_share: float | None = None,
     folds: int | None = None,
     fold: str | None = None,
     val_fraction: float | None = None,

@@ -40,6 +40,7 @@ def balance_arrays(
     cap: int | None = None,
     max_reuse: int | None = None,
     augment_all: bool = False,
+    min_new_share: float | None = None,
     groups: ArrayLike | None = None,
     valid_frames: ArrayLike | None = None,
     sample_rate: int | None = None,
@@ -54,7 +55,7 @@ def balance_arrays(
     ----------
     X : (examples, mels, frames) or (examples, channels, mels, frames)
     y : (examples,) labels of any type, or (examples, classes) multi-hot
-    target, method, seed, threshold, cap, max_reuse, augment_all
+    target, method, seed, threshold, cap, max_reuse, augment_all, min_new_share
         As for `balance`. Methods must work on the spectrogram.
     groups : (examples,)
         Each example's speaker or recording. `auto` keeps a group whole when it checks its steps.
@@ -76,7 +77,12 @@ def balance_arrays(
         misnamed, FEATURE_KEYWORDS | {*names_of(BalanceSettings), "method", "groups", "valid_frames"}, "seed"
     )
     growth = BalanceSettings(
-        target=target, threshold=threshold, cap=cap, max_reuse=max_reuse, augment_all=augment_all
+        target=target,
+        threshold=threshold,
+        cap=cap,
+        max_reuse=max_reuse,
+        augment_all=augment_all,
+        min_new_share=min_new_share,
     )
     methods, values, y = as_policies(method), as_real(X, "X"), np.asarray(y)
     for policy in methods:
@@ -96,12 +102,12 @@ def balance_arrays(
     def read(own: np.ndarray) -> Batch:
         return Batch(real.values[own], real.valid[own], real.layout)
 
-    if any(policy.has_auto for policy in methods):
+    if auto := any(policy.has_auto for policy in methods):
         chosen = _checked_auto(Examples(read, labels, keys, _groups(groups, keys)), y.shape[1:] > (1,))
         methods = tuple(policy.with_auto(chosen) for policy in methods)
     splitting = SplitSettings(seed=seed)
     plan = plan_rows(
-        rows, make_splits(rows, everything, splitting), growth, {"train": methods}, splitting.seed
+        rows, make_splits(rows, everything, splitting), growth, {"train": methods}, splitting.seed, auto
     )
     for notice in plan.notices:
         logging.getLogger("augkit").warning(notice)

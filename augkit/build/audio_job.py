@@ -211,7 +211,7 @@ def _whole_clips(request: Request, source: Source, real: RealRows, plan: JobPlan
         table.for_planning(source.recipe.classes),
         Division(splits, plan.made, plan.left_out[first]),
     )
-    new = plan_rows(rows, division, request.new_rows, plan.policies, plan.seed)
+    new = plan_rows(rows, division, request.new_rows, plan.policies, plan.seed, bool(plan.auto))
     return replace(real, table=table), replace(plan, **vars(new))
 
 

@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import MISSING, dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from augkit.augmentation.policy import Policy, as_policies
 from augkit.build.settings import DEFAULT_METHOD, OPTIONS_OF, RunSettings
@@ -19,7 +19,6 @@ from augkit.store.export.settings import FormatSettings
 from augkit.store.manifest import MANIFEST, Manifest, is_set, read_manifest
 from augkit.store.output import require_own_folder
 
-Group = TypeVar("Group", bound=Options)
 Location = str | os.PathLike
 
 
@@ -72,7 +71,9 @@ class Request:
     def given(self, group: type[Options]) -> dict[str, Any]:
         return given_for(self.options, group)
 
-    def settings(self, group: type[Group], defaults: Mapping[str, Any] | None = None) -> Group:
+    def settings[Group: Options](
+        self, group: type[Group], defaults: Mapping[str, Any] | None = None
+    ) -> Group:
         return group(**{**(defaults or {}), **self.given(group)})
 
     def arguments(self) -> list[str]:
@@ -158,7 +159,7 @@ def _is_ours(out: Path) -> bool:
         return json.loads((out / MANIFEST).read_bytes())["format"] == "augkit"
     except ValueError:  # Damaged.
         return is_set(out)
-    except (OSError, KeyError, TypeError):
+    except OSError, KeyError, TypeError:
         return False
 
 

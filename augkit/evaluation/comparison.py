@@ -197,7 +197,7 @@ class _Job:
             self._tell(f"{rows.unlabelled:,} {rows.name} rows have no label and are not scored")
         return held_out
 
-    def _runs(self, splits: Sequence[str], held_out: Sequence[HeldOut], growth: BalanceSettings) -> "Runs":
+    def _runs(self, splits: Sequence[str], held_out: Sequence[HeldOut], growth: BalanceSettings) -> Runs:
         from augkit.evaluation.classifier import Classifier
         from augkit.evaluation.runs import Runs
 

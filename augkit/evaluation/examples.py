@@ -92,7 +92,7 @@ class Fold:
 
     def batches(
         self, rows: Planned, variant: Variant, size: int, seed: int, threads: int
-    ) -> Generator[tuple[np.ndarray, np.ndarray], None, None]:
+    ) -> Generator[tuple[np.ndarray, np.ndarray]]:
         """Endless batches of examples with their (size, classes) targets."""
         # Mixup has a generator of its own, so that runs with and without it see the same rows.
         order_rng, mixup_rng = np.random.default_rng(seed).spawn(2)

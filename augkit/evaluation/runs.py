@@ -89,7 +89,7 @@ class Runs:
             scores[own.name] = averages(f1_points(*own.with_labels(run.fold, outcome[own.name])))
         return {**run._asdict(), "training_rows": int(outcome["training_rows"]), "scores": scores}
 
-    def _side_by_side(self, runs: Sequence[Run], threads: int) -> Generator[Run, None, None]:
+    def _side_by_side(self, runs: Sequence[Run], threads: int) -> Generator[Run]:
         """Each run has one thread, so its result does not depend on how many there are."""
         before = torch.get_num_threads()
         pool = ThreadPoolExecutor(threads, "augkit-run", torch.set_num_threads, (1,))

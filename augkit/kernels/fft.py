@@ -64,22 +64,22 @@ class _Point:
     real: Any
     imag: Any
 
-    def _each(self, instruction: str, real: Any, imag: Any) -> "_Point":
+    def _each(self, instruction: str, real: Any, imag: Any) -> _Point:
         emit = getattr(self.builder, instruction)
         return _Point(self.builder, emit(self.real, real, flags=FUSE), emit(self.imag, imag, flags=FUSE))
 
-    def __add__(self, other: "_Point") -> "_Point":
+    def __add__(self, other: _Point) -> _Point:
         return self._each("fadd", other.real, other.imag)
 
-    def __sub__(self, other: "_Point") -> "_Point":
+    def __sub__(self, other: _Point) -> _Point:
         return self._each("fsub", other.real, other.imag)
 
-    def __mul__(self, factor: Any) -> "_Point":
+    def __mul__(self, factor: Any) -> _Point:
         """Times a real number or vector."""
         factor = self.real.type(factor) if isinstance(factor, float) else factor
         return self._each("fmul", factor, factor)
 
-    def times_i(self) -> "_Point":
+    def times_i(self) -> _Point:
         return _Point(self.builder, self.builder.fneg(self.imag), self.real)
 
 

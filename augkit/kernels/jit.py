@@ -59,7 +59,7 @@ class _Cache(caching.FunctionCache):
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
             digest, stamp, code = self._file(signature, context).read_bytes().split(b"\n", 2)
-        except (OSError, ValueError):
+        except OSError, ValueError:
             return None
         if stamp != _stamp(self._source) or digest != _digest(code):
             return None

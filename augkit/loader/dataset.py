@@ -37,7 +37,7 @@ def open_dataset(
     crop: float | None = None,
     frontend: Frontend | str | Callable[..., Any] | None = None,
     seed: int = 0,
-) -> "Dataset":
+) -> Dataset:
     """Open one split of a finished set.
 
     Parameters
@@ -146,7 +146,7 @@ class Dataset(Examples):
     def class_weights(self) -> np.ndarray:
         """float32 (classes,): the mean class size over each class's size, and 0 for a class with no rows."""
         counts = np.bincount(self._stored.table.labels.values, minlength=len(self.classes))
-        mean_size = counts.sum() / max(np.count_nonzero(counts), 1)
+        mean_size = counts.sum() / max(int(np.count_nonzero(counts)), 1)
         return np.where(counts > 0, mean_size / np.maximum(counts, 1), 0).astype(np.float32)
 
     def events(self, row: int) -> np.ndarray:

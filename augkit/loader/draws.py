@@ -17,7 +17,7 @@ import numpy as np
 from augkit.augmentation.randomness import key_of, subkeys
 
 _RANK_VARIABLES = ("RANK", "SLURM_PROCID", "OMPI_COMM_WORLD_RANK", "LOCAL_RANK")
-_living: "weakref.WeakSet[FreshDraws]" = weakref.WeakSet()
+_living: weakref.WeakSet[FreshDraws] = weakref.WeakSet()
 
 
 def example_keys(names: tuple, indices: np.ndarray, visits: np.ndarray | int) -> np.ndarray:

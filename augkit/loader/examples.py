@@ -54,7 +54,7 @@ class Examples:
     def __getitems__(self, indices: Sequence[int]) -> list[tuple[np.ndarray, Any]]:
         features, targets = self[indices]
         if isinstance(targets, tuple):
-            targets = map(type(targets), *targets)
+            targets = map(type(targets), *targets, strict=True)
         return list(zip(features, targets, strict=True))
 
     def batches(

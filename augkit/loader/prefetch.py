@@ -4,10 +4,7 @@ import weakref
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
-from typing import Any, TypeVar
-
-T = TypeVar("T")
-U = TypeVar("U")
+from typing import Any
 
 
 class Prefetcher:
@@ -20,7 +17,7 @@ class Prefetcher:
     def __reduce__(self) -> tuple[Any, ...]:
         return Prefetcher, (), {"closed": self.closed}
 
-    def map(self, make: Callable[[T], U], jobs: Iterable[T], threads: int) -> Generator[U, None, None]:
+    def map[T, U](self, make: Callable[[T], U], jobs: Iterable[T], threads: int) -> Generator[U]:
         """The results in order, at most one job more than `threads` ahead. `close` cuts them short."""
         if not threads:
             yield from map(make, jobs)
@@ -34,7 +31,7 @@ class Prefetcher:
                     yield ahead.popleft().result()
             while ahead:
                 yield ahead.popleft().result()
-        except (CancelledError, RuntimeError):
+        except CancelledError, RuntimeError:
             if not self.closed:
                 raise
         finally:

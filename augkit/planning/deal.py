@@ -24,7 +24,7 @@ class Groups(NamedTuple):
     weights: np.ndarray
 
     @classmethod
-    def of(cls, rows: Rows, pool: np.ndarray, keys: np.ndarray) -> "Groups":
+    def of(cls, rows: Rows, pool: np.ndarray, keys: np.ndarray) -> Groups:
         """The groups of the mask `pool`. `keys` are equal for rows that stay together."""
         chosen = np.flatnonzero(pool)
         keys, numbers = np.unique(keys[chosen], return_inverse=True)

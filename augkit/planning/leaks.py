@@ -90,7 +90,7 @@ def copies_notice(rows: Rows, ids: Sequence[str] | np.ndarray) -> list[Notice]:
         f"{counted(files, 'file')} hold copies of one another ({pairs}); copies stay on one side of a split"
     )
     keys = together(rows)
-    largest, before = (np.unique(own, return_counts=True)[1].max() for own in (keys, rows.groups))
+    largest, before = (int(np.unique(own, return_counts=True)[1].max()) for own in (keys, rows.groups))
     if largest > max(len(rows) / 4, before):
         text += f", which ties {largest:,} of the {len(rows):,} rows together"
         text += " (--ignore-copies lets a split divide them)"

@@ -13,7 +13,7 @@ from augkit.augmentation.randomness import Randomness, key_of, subkeys
 from augkit.errors import UsageError, some
 from augkit.notices import Notice
 from augkit.planning.parents import Classes, Picks, Pool
-from augkit.planning.quotas import goal, topped_up
+from augkit.planning.quotas import goals, topped_up
 from augkit.planning.settings import BalanceSettings, ExpandSettings
 from augkit.ragged import Ragged
 
@@ -38,7 +38,7 @@ class NewRows(NamedTuple):
         )
         return np.fromiter(ids, object)
 
-    def take(self, rows: np.ndarray | slice) -> "NewRows":
+    def take(self, rows: np.ndarray | slice) -> NewRows:
         return NewRows(*(column[rows] for column in self))
 
 
@@ -82,12 +82,12 @@ class SplitPlanner:
 
     def _top_up(self, settings: BalanceSettings) -> Iterator[NewRows]:
         classes, methods = self._classes, len(self._methods)
-        wanted, eligible = goal(classes.counts, settings), topped_up(classes.counts, settings)
+        wanted, eligible = goals(classes.counts, settings), topped_up(classes.counts, settings)
         if not settings.max_reuse:
-            self._check_room(int(np.maximum(wanted - classes.counts[eligible], 0).sum()))
+            self._check_room(int((wanted - classes.counts)[eligible].sum()))
         uses = np.zeros(len(classes.rows), np.int64)
         for label in classes.rarest_first:
-            missing = wanted - int(self.counts[label])
+            missing = int(wanted[label] - self.counts[label])
             if missing <= 0 or not eligible[label]:
                 continue
             pool = classes.led_by(label, audible=True)

@@ -12,11 +12,17 @@ from augkit.errors import counted, some
 from augkit.notices import Notice, Topic, topic_of
 from augkit.planning.new_rows import NewRows, SplitPlanner
 from augkit.planning.parents import Classes, turn_order
-from augkit.planning.quotas import capped, goal, topped_up
+from augkit.planning.quotas import capped, for_auto, goals, topped_up
 from augkit.planning.rows import Rows, Splits, role_of
 from augkit.planning.settings import BalanceSettings, NewRowSettings
 from augkit.planning.splits import Division
 from augkit.ragged import ranks
+
+_RAISED = Notice(
+    "all classes rise past the target, so that half of the largest is new too (--min-new-share 0.5). At this "
+    "skew a model would learn that augmented means rare; pass --min-new-share 0 to stop at the target",
+    "raised",
+)
 
 
 @dataclass(frozen=True)
@@ -52,8 +58,12 @@ def plan_rows(
     settings: NewRowSettings,
     policies: Mapping[str, Sequence[Policy]],
     seed: int,
+    auto: bool = False,
 ) -> Plan:
-    """Cap each training split, then choose parents from its own rows for its own `policies`."""
+    """Cap each training split, then choose parents from its own rows for its own `policies`.
+
+    `auto` says whether the user left the policies to augkit.
+    """
     plan = Plan(rows, seed, policies, dict(division.splits), division.made, division.left_out)
     order, room = turn_order(rows, seed), limits.MAX_ROWS - len(rows)
     notes: dict[str, list[str]] = {split: [] for split in plan.splits}
@@ -67,19 +77,24 @@ def plan_rows(
                 notes[split].append(f"--cap {settings.cap} leaves out {counted(int(dropped), 'real row')}")
             classes = Classes(rows, order[kept[order]])
         planner = SplitPlanner(split, classes, policies[split], seed, room)
-        plan.new[split], plan.new_counts[split] = planner.plan(settings), planner.counts - classes.counts
+        own = settings
+        if auto and isinstance(settings, BalanceSettings):
+            own = for_auto(classes.counts, settings)
+            if (goals(classes.counts, own) > goals(classes.counts, settings)).any():
+                notes[split].append(_RAISED)
+        plan.new[split], plan.new_counts[split] = planner.plan(own), planner.counts - classes.counts
         room -= len(plan.new[split].keys)
         notes[split] += planner.notices()
-        if isinstance(settings, BalanceSettings):
-            notes[split] += _off_target(rows.classes, classes.counts, planner.counts, settings)
+        if isinstance(own, BalanceSettings):
+            notes[split] += _off_target(rows.classes, classes.counts, planner.counts, own)
     for split, mask in plan.splits.items():
         absent = np.flatnonzero(rows.count(np.flatnonzero(mask)) == 0)
         if absent.size and (split in plan.new or split in plan.made):
             result = ", so nothing can be made for them" if split in plan.new else ""
             names = some([rows.classes[c] for c in absent], 20)
             notes[split].append(Notice(f"no rows of {names}{result}", "absent"))
-    for note in dict.fromkeys(note for own in notes.values() for note in own):
-        splits = some([split for split, own in notes.items() if note in own])
+    for note in dict.fromkeys(note for listed in notes.values() for note in listed):
+        splits = some([split for split, listed in notes.items() if note in listed])
         plan.notices.append(Notice(f"{splits}: {note}", topic_of(note)))
     return plan
 
@@ -87,12 +102,16 @@ def plan_rows(
 def _off_target(
     names: Sequence[str], before: np.ndarray, after: np.ndarray, settings: BalanceSettings
 ) -> list[str]:
-    wanted = goal(before, settings)
+    wanted = goals(before, settings)
     under = topped_up(before, settings) & (after < wanted)
-    over = (after > np.maximum(before, wanted)) | (before > (settings.cap or np.inf))
+    over = (after > wanted) | (before > (settings.cap or np.inf))
     causes: list[tuple[Topic, np.ndarray, str]] = [
-        ("under-target", under, f"--max-reuse {settings.max_reuse} holds classes under {wanted:,} rows"),
-        ("overshoot", over, f"rows with several labels make classes overshoot {wanted:,}"),
+        (
+            "under-target",
+            under,
+            f"--max-reuse {settings.max_reuse} holds classes under {wanted.min():,} rows",
+        ),
+        ("overshoot", over, f"rows with several labels make classes overshoot {wanted.min():,}"),
     ]
     return [
         Notice(

@@ -27,6 +27,13 @@ class BalanceSettings(Options):
     augment_all: bool = option(
         False, "Give every class new rows, by raising the target to twice the largest class if it is lower."
     )
+    min_new_share: float | None = option(
+        None,
+        "Raise all classes in proportion, until this share of each one is new. With auto, the default is 0.5 "
+        "where one class is 20 times another. Otherwise it is 0.",
+        least=0,
+        most=0.9,
+    )
 
     def check(self) -> None:
         if isinstance(self.target, int) and self.cap is not None and self.cap < self.target:
@@ -34,8 +41,11 @@ class BalanceSettings(Options):
                 f"--cap {self.cap} is under --target {self.target}, so real rows would be dropped only to be "
                 f"replaced by new ones; pass --target {self.cap}, or raise --cap"
             )
-        if self.augment_all and self.threshold is not None:
-            raise UsageError("--augment-all gives every class new rows and --threshold only some; drop one")
+        for name in ("augment_all", "min_new_share"):
+            if getattr(self, name) and self.threshold is not None:
+                raise UsageError(
+                    f"{self.spell(name)} gives every class new rows and --threshold only some; drop one"
+                )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -79,12 +79,11 @@ def _members(sample: Sample, method: str, family: tuple[Row, ...], child_title: 
         return [member(child, "")]
     steps = sample.manifest["methods"][method]
     record = read_record(sample.folder / child.shard, len(steps), np.array([child.position]))
-    if not record.ran[
-        0
-    ].all():  # A row names a partner for every step that takes one, even if it did not run.
+    # A row names a partner for every step that takes one, even if it did not run.
+    if not record.ran[0].all():
         takers = [number for number, step in enumerate(steps) if getattr(known_method(step), "partner", None)]
         if len(takers) == len(parents) - 1:
             parents[1:] = compress(parents[1:], record.ran[0, takers])
     drawn = spell_record(record, [step["name"] for step in steps], bool(record.ran.all()))
     roles = ["Parent", *["Partner"] * (len(parents) - 1)]
-    return [*map(member, parents, roles), member(child, child_title, drawn)]
+    return [*map(member, parents, roles, strict=True), member(child, child_title, drawn)]

@@ -25,6 +25,7 @@ _TITLES: dict[str, tuple[str, str]] = {
     "padding": ("Padding can give the class away", "classes"),
     "under-target": ("Some classes stay under the target", "classes"),
     "overshoot": ("Some classes overshoot the target", "classes"),
+    "raised": ("The largest class has new rows too", "classes"),
     "self-mixed": ("Some rows are mixed with themselves", "classes"),
     "empty-bands": ("Some mel bands are empty", "settings"),
     "left-out": ("Some files or rows were left out", "audio"),

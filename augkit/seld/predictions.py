@@ -62,7 +62,9 @@ def write_predictions(path: str | PathLike, detections: ArrayLike) -> None:
     """Write rows of frame, class, azimuth and elevation, in whole degrees as the official script needs."""
     rows = as_detections(detections)
     columns = [rows["frame"], rows["label"], np.rint(rows["azimuth"]), np.rint(rows["elevation"])]
-    text = "".join(map("{},{},{},{}\n".format, *(map(int, column.tolist()) for column in columns)))
+    text = "".join(
+        map("{},{},{},{}\n".format, *(map(int, column.tolist()) for column in columns), strict=True)
+    )
     try:
         Path(path).parent.mkdir(parents=True, exist_ok=True)
         Path(path).write_text(text, encoding="utf-8", newline="\n")

@@ -99,7 +99,7 @@ def _segment_counts(reference: _Sources, predicted: _Sources) -> tuple[int, int,
         active[segment[seen], classes.searchsorted(label[seen])] = True
     # Substitutions, deletions and insertions add up to the larger of the two kinds of mistake.
     errors = np.maximum((reported & ~wanted).sum(axis=1), (wanted & ~reported).sum(axis=1))
-    return errors.sum(), (wanted & reported).sum(), wanted.sum(), reported.sum()
+    return errors.sum(), int((wanted & reported).sum()), wanted.sum(), reported.sum()
 
 
 def _frame_counts(reference: _Sources, predicted: _Sources) -> tuple[float, int, int]:

@@ -32,7 +32,7 @@ class LabelRows:
         """Where a row came from, for a message."""
         return place_in(self.files[row], self.lines[row]) if self.files else self.paths[row]
 
-    def where(self, keep: Sequence[object]) -> "LabelRows":
+    def where(self, keep: Sequence[object]) -> LabelRows:
         """The rows for which `keep` is true."""
         lists = {
             name: list(compress(values, keep)) for name, values in vars(self).items() if name != "columns"

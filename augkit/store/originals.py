@@ -29,7 +29,7 @@ class Originals:
     store: FeatureStore
     places: np.ndarray
 
-    def take(self, rows: np.ndarray) -> "Originals":
+    def take(self, rows: np.ndarray) -> Originals:
         """These rows, with only the shards that they lie in."""
         return Originals(self.recipe, self.table.take(rows), *self.store.holding(self.places[rows]))
 

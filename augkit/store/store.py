@@ -68,7 +68,7 @@ class FeatureStore:
         """Let go of the shards' files. A later read opens them again."""
         _release(self._serial_number, len(self.shards))
 
-    def holding(self, rows: np.ndarray) -> tuple["FeatureStore", np.ndarray]:
+    def holding(self, rows: np.ndarray) -> tuple[FeatureStore, np.ndarray]:
         """A store of only the shards that these rows lie in, and the rows' places in it."""
         shards = self.starts.searchsorted(rows, "right") - 1
         needed = np.unique(shards)

@@ -88,5 +88,5 @@ def _rows(document: Any) -> list[Any]:
 def _decoded(line: str) -> Any:
     try:
         return decode_json(line)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return line.strip()

@@ -64,7 +64,7 @@ def _features(metadata: dict[bytes, bytes]) -> dict[str, dict]:
     """What Hugging Face says of each column or, for a column of lists, of its items."""
     try:
         features = json.loads(metadata[b"huggingface"])["info"]["features"]
-    except (KeyError, TypeError, ValueError):
+    except KeyError, TypeError, ValueError:
         return {}
     return {
         name: one[0] if isinstance(one, list) else one.get("feature", one) for name, one in features.items()

@@ -142,6 +142,6 @@ def _transpose(file: str, records: Iterator[Record]) -> tuple[list[list[str]], a
                     f"{place_in(file, line)}: {cell!r} holds a code that is not text; "
                     f"remove it, or {_SAVE_AS_UTF8}"
                 )
-            column += map(seen.setdefault, cells, cells) if len(seen) < _SHARED_VALUES else cells
+            column += map(seen.setdefault, cells, cells, strict=True) if len(seen) < _SHARED_VALUES else cells
         lines.extend(numbers)
     return columns, lines

@@ -39,7 +39,7 @@ class Table:
         """A row's file and line, for a message."""
         return place_in(self.file, self.lines[row])
 
-    def where(self, keep: Sequence[object]) -> "Table":
+    def where(self, keep: Sequence[object]) -> Table:
         """The rows for which `keep` is true."""
         columns = [list(compress(cells, keep)) for cells in self.columns]
         return replace(self, columns=columns, lines=list(compress(self.lines, keep)))

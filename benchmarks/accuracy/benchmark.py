@@ -20,5 +20,5 @@ def paired_run(options, task: str, run: int, variants: list[str]) -> None:
 
 
 def main() -> None:
-    parser = parser_for(__doc__, "accuracy.csv", SECONDS, [scores.CONTROL, "auto", *RIVALS], runs=6)
+    parser = parser_for(__doc__, "accuracy.csv", SECONDS, [scores.CONTROL, "auto", *RIVALS], runs=3)
     run_missing(paired_run, parser.parse_args())

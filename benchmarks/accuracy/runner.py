@@ -5,6 +5,7 @@ import logging
 import tempfile
 from collections.abc import Callable, Collection, Iterable
 from concurrent.futures import ProcessPoolExecutor
+from copy import copy
 from itertools import product
 from multiprocessing import get_context
 from pathlib import Path
@@ -24,6 +25,7 @@ def parser_for(
     parser.add_argument("--tasks", nargs="+", default=list(tasks))
     parser.add_argument("--variants", nargs="+", default=list(variants), help="or any policy")
     parser.add_argument("--models", nargs="+", choices=MODELS, default=list(MODELS))
+    parser.add_argument("--one-model", action="store_true", help="for each run; the models take turns")
     parser.add_argument("--workers", type=int, default=1, help="processes")
     return parser
 
@@ -35,14 +37,17 @@ def run_missing(paired_run: Callable[[argparse.Namespace, str, int, list[str]], 
     }
     with ProcessPoolExecutor(options.workers, get_context("spawn"), _hide_notices) as pool:
         jobs = []
-        for run, task in product(range(options.runs), options.tasks):
+        for run, (number, task) in product(range(options.runs), enumerate(options.tasks)):
+            own = copy(options)
+            if options.one_model:
+                own.models = [options.models[(run + number) % len(options.models)]]
             missing = [
                 variant
                 for variant in options.variants
-                if not done.issuperset((task, run, variant, model) for model in options.models)
+                if not done.issuperset((task, run, variant, model) for model in own.models)
             ]
             if missing:
-                jobs.append(pool.submit(paired_run, options, task, run, missing))
+                jobs.append(pool.submit(paired_run, own, task, run, missing))
         try:
             for job in jobs:
                 job.result()

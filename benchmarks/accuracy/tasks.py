@@ -26,7 +26,7 @@ class Clips(NamedTuple):
     labels: np.ndarray
     groups: np.ndarray
 
-    def take(self, rows: np.ndarray) -> "Clips":
+    def take(self, rows: np.ndarray) -> Clips:
         return Clips(*(column[rows] for column in self))
 
 

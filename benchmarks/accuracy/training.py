@@ -37,7 +37,8 @@ def predictions(
 ) -> Iterator[tuple[Hashable, str, list[np.ndarray]]]:
     """For each named set and each model: the name, the model, and the predicted classes of each test set.
 
-    Features are scaled by the mean and spread of the `real` training rows. Every set gets the same first weights.
+    Features are scaled by the mean and spread of the `real` training rows. Every set starts from the
+    same weights.
     """
     torch.set_num_threads(1)
     mean, spread = float(real.mean()), float(real.std())

@@ -2,6 +2,7 @@
 
 import random
 import tempfile
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,9 @@ from .training import TrainingSet, drawn_rows
 
 TARGET = 4800
 MIXUP_ALPHA = 0.2
+#: audiomentations would take minutes for each run, so this many rows share their noise, stretch and pitch.
+#: Each row still draws its own shift.
+SHARED = 4
 #: Options of `augkit.balance`, and the trainer's mixup. Any name that is not listed is a policy.
 VARIANTS = {
     "auto": {},
@@ -49,30 +53,31 @@ def balanced(clips: Clips, mixup: float = 0.0, **options) -> TrainingSet:
 
 
 def _audiomentations(clips: Clips, seed: int) -> TrainingSet:
-    """The pipeline that opens audiomentations' README. It is slow, so rows that training never draws stay empty."""
+    """The pipeline that opens audiomentations' README. Rows that training never draws stay empty."""
     from audiomentations import AddGaussianNoise, Compose, PitchShift, Shift, TimeStretch
 
     random.seed(seed)
     np.random.seed(seed)  # noqa: NPY002  It draws from the global generators.
-    pipeline = Compose(
+    slow_steps = Compose(
         [
             AddGaussianNoise(min_amplitude=0.001, max_amplitude=0.015, p=0.5),
             TimeStretch(min_rate=0.8, max_rate=1.25, p=0.5),
             PitchShift(min_semitones=-4, max_semitones=4, p=0.5),
-            Shift(p=0.5),
         ]
     )
-    real, members = (
-        features_of(clips.samples),
-        [np.flatnonzero(clips.labels == one) for one in np.unique(clips.labels)],
+    shift, real = Shift(p=0.5), features_of(clips.samples)
+    labels = np.repeat(np.unique(clips.labels), TARGET)
+    features, used = (
+        np.zeros((len(labels), *real.shape[1:]), np.float32),
+        np.unique(drawn_rows(len(labels), seed)),
     )
-    features = np.zeros((len(members) * TARGET, *real.shape[1:]), np.float32)
-    for row in np.unique(drawn_rows(len(features), seed)):
-        parents, turn = members[row // TARGET], row % TARGET
-        parent = parents[turn % len(parents)]
-        if turn < len(parents):
-            features[row] = real[parent]
-        else:
-            sound = pipeline(clips.samples[parent, : clips.lengths[parent]], SAMPLE_RATE)
-            features[row] = features_of(np.pad(sound, (0, clips.samples.shape[1] - len(sound)))[None])
-    return TrainingSet(features, np.repeat(np.arange(len(members)), TARGET))
+    for label in np.unique(labels):
+        parents, first = np.flatnonzero(clips.labels == label), label * TARGET
+        features[first : first + len(parents)] = real[parents]
+        new = used[(used >= first + len(parents)) & (labels[used] == label)]
+        for parent, rows in zip(cycle(parents), np.array_split(new, len(new) // SHARED)):
+            sound = slow_steps(clips.samples[parent, : clips.lengths[parent]], SAMPLE_RATE)
+            padded = np.zeros((len(rows), clips.samples.shape[1]), np.float32)
+            padded[:, : len(sound)] = [shift(sound, SAMPLE_RATE) for _ in rows]
+            features[rows] = features_of(padded)
+    return TrainingSet(features, labels)

@@ -42,7 +42,7 @@ def race(what, ours, peers=None, floor=None, *, rounds=7, warm=True, before=None
             counts = [max(1, int(0.02 / seconds(call))) for call in calls]
     turns, deadline = [], time.perf_counter() + ROW_SECONDS
     while len(turns) < rounds and time.perf_counter() < deadline:
-        turns.append(list(map(seconds, calls, counts)))
+        turns.append(list(map(seconds, calls, counts, strict=True)))
     first, *others = map(statistics.median, zip(*turns, strict=True))
     peer_times, floor_times = others[: len(peers)], others[len(peers) :]
     return Row(

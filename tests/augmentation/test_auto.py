@@ -150,3 +150,23 @@ def test_the_sample_is_bounded_and_keeps_rare_classes_and_groups_whole():
     assert np.bincount(sample.classes).tolist() == [253, 253, 6]
     np.testing.assert_array_equal(sample.classes, np.digitize(rows, [20_000, 25_000]))
     assert all(len(set(sample.folds[rows % 50 == group])) <= 1 for group in range(50))
+
+
+@pytest.mark.parametrize(
+    ("counts", "options", "totals"),
+    [
+        ([60, 3], {}, [120, 120]),
+        ([60, 3], {"target": 30}, [120, 60]),
+        ([60, 3], {"target": 500}, [500, 500]),
+        ([57, 3], {}, [57, 57]),
+        ([60, 3], {"min_new_share": 0}, [60, 60]),
+        ([60, 3], {"threshold": 10}, [60, 60]),
+        ([60, 3], {"method": "rayleigh"}, [60, 60]),
+    ],
+)
+def test_at_a_steep_skew_the_common_class_gets_new_rows_too(counts, options, totals, caplog):
+    y = np.repeat([0, 1], counts)
+    X = np.random.default_rng(0).normal(-40, 5, (len(y), 40, 20))
+    _, labels = augkit.balance_arrays(X, y, scale="db", **{"target": "max"} | options)
+    assert np.bincount(labels).tolist() == totals
+    assert ("augmented means rare" in caplog.text) == (totals[0] == 120)

@@ -12,6 +12,8 @@ import pytest
 import augkit
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork", "ignore:This DataLoader will create")
+#: Other workers take seconds to import PyTorch.
+FORKED = {"multiprocessing_context": "fork"}
 
 
 def fingerprints(batches):
@@ -96,11 +98,12 @@ def test_each_rank_draws_its_own(levels, monkeypatch):
     "options",
     [
         {},
-        {"num_workers": 2},
-        {"num_workers": 2, "persistent_workers": True},
+        {"num_workers": 2, **FORKED},
+        {"num_workers": 2, "persistent_workers": True, **FORKED},
+        {"num_workers": 1, "multiprocessing_context": "forkserver"},
         {"num_workers": 1, "persistent_workers": True, "multiprocessing_context": "spawn"},
     ],
-    ids=["no workers", "forked", "persistent", "spawned"],
+    ids=["no workers", "forked", "persistent", "from a fork server", "spawned"],
 )
 def test_a_weighted_sampler_gets_fresh_draws_in_every_epoch(levels, options):
     torch = pytest.importorskip("torch")
@@ -116,7 +119,7 @@ def test_a_weighted_sampler_gets_fresh_draws_in_every_epoch(levels, options):
     with torch.random.fork_rng():
         examples = run()
         assert len(examples) == 120 and all_differ(examples)
-        assert "multiprocessing_context" in options or run() == examples
+        assert options.get("num_workers") == 1 or run() == examples  # Those are slow to start.
 
 
 def test_workers_that_open_the_set_themselves_draw_afresh(levels):
@@ -132,7 +135,9 @@ def test_workers_that_open_the_set_themselves_draw_afresh(levels):
 
     def run():
         generator = torch.Generator().manual_seed(0)
-        loader = torch.utils.data.DataLoader(Late(), 2, sampler=[0] * 4, num_workers=2, generator=generator)
+        loader = torch.utils.data.DataLoader(
+            Late(), 2, sampler=[0] * 4, num_workers=2, generator=generator, **FORKED
+        )
         return fingerprints(loader) + fingerprints(loader)
 
     assert all_differ(examples := run()) and run() == examples
@@ -145,7 +150,8 @@ import torch, augkit
 data = augkit.open_dataset(sys.argv[1], augment="rayleigh")
 child = os.fork()
 torch.distributed.init_process_group("gloo", f"file://{sys.argv[2]}", rank=int(not child), world_size=2)
-loader = torch.utils.data.DataLoader(augkit.open_dataset(sys.argv[1], augment="rayleigh"), 8, num_workers=1)
+data = augkit.open_dataset(sys.argv[1], augment="rayleigh")
+loader = torch.utils.data.DataLoader(data, 8, num_workers=1, multiprocessing_context="fork")
 own = [example.numpy().tobytes() for _ in range(2) for features, _ in loader for example in features]
 torch.distributed.all_gather_object(both := [None, None], own)
 assert len(set(both[0] + both[1])) == 4 * len(data)
@@ -177,7 +183,7 @@ def test_lightning_gets_fresh_balanced_epochs(levels):
             return torch.optim.SGD(self.parameters(), 0.1)
 
     data = augkit.open_dataset(levels, augment="rayleigh")
-    loader = torch.utils.data.DataLoader(data, 6, sampler=data.sampler(18), num_workers=1)
+    loader = torch.utils.data.DataLoader(data, 6, sampler=data.sampler(18), num_workers=1, **FORKED)
     quiet = {"logger": False, "enable_checkpointing": False, "enable_progress_bar": False}
     lightning.Trainer(max_epochs=3, accelerator="cpu", **quiet).fit(Listener(), loader)
     labels = torch.cat([labels for _, labels in seen]).reshape(3, 18)
@@ -199,7 +205,7 @@ def test_hugging_faces_trainer_gets_fresh_epochs_with_its_own_sampler(levels, tm
         return dict(zip(("features", "labels"), torch.utils.data.default_collate(examples), strict=True))
 
     data = augkit.open_dataset(levels, augment="rayleigh")
-    options = {"save_strategy": "no", "use_cpu": True, "disable_tqdm": True, "dataloader_num_workers": 1}
+    options = {"save_strategy": "no", "use_cpu": True, "disable_tqdm": True}
     arguments = transformers.TrainingArguments(tmp_path, num_train_epochs=3, **options)
     transformers.Trainer(Listener(1, 1), arguments, collate, data).train()
     assert len(examples := fingerprints(seen)) == 3 * len(data) and all_differ(examples)

@@ -118,7 +118,7 @@ def test_memory_stays_level_over_ten_epochs(waves):
         next(data.batches(4, threads=2))  # An epoch that is given up.
         if epoch in (1, 9):
             gc.collect()
-            sys._clear_type_cache()  # It fills up with 4,096 names, slowly.
+            sys._clear_internal_caches()  # It fills up with 4,096 names, slowly.
             held.append(tracemalloc.get_traced_memory()[0])
     tracemalloc.stop()
     assert held[1] - held[0] < data[:4][0].nbytes

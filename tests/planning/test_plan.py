@@ -168,6 +168,9 @@ def test_expand_copies_every_row_with_every_method(recordings, copies):
         ({"target": 20, "cap": 45}, [45, 41, 20, 0]),
         ({"target": "max", "cap": 30}, [30, 30, 30, 0]),
         ({"target": 60, "augment_all": True}, [100, 100, 100, 0]),
+        ({"target": 60, "min_new_share": 0.5}, [100, 100, 100, 0]),
+        ({"target": 20, "min_new_share": 0.5}, [100, 82, 40, 0]),
+        ({"target": 200, "min_new_share": 0.5}, [200, 200, 200, 0]),
     ],
 )
 def test_quotas(settings, totals):

@@ -26,7 +26,7 @@ class Choice(NamedTuple):
 
 
 def choose(
-    examples: "Examples | None" = None,
+    examples: Examples | None = None,
     *,
     label_kind: str = "class",
     output: Literal["spectrogram", "waveform"] = "spectrogram",
@@ -64,7 +64,7 @@ def choose(
     return Choice("+".join(texts) or "copy", tuple(reasons))
 
 
-def _probe(examples: "Examples") -> "Probe | None":
+def _probe(examples: Examples) -> Probe | None:
     # Loaded here, since `augment` and dry runs never need them.
     from augkit.augmentation.auto.probe import Probe
     from augkit.augmentation.auto.sample import draw_sample
@@ -82,7 +82,7 @@ def _fault(step: Step, label_kind: str) -> str | None:
     return None
 
 
-def _strongest(step: Step, probe: "Probe | None") -> tuple[int | None, str | None]:
+def _strongest(step: Step, probe: Probe | None) -> tuple[int | None, str | None]:
     """The first of the step's strengths that the probe allows, and the reason if that is not the fullest."""
     harm = None
     for strength in range(len(step.strengths)):
@@ -95,7 +95,7 @@ def _strongest(step: Step, probe: "Probe | None") -> tuple[int | None, str | Non
     return None, f"{step.name} is left out: {harm}."
 
 
-def _harm(method: SpectrogramMethod, probe: "Probe") -> str | None:
+def _harm(method: SpectrogramMethod, probe: Probe) -> str | None:
     errors, before = probe.errors_with(method), probe.error
     if errors.trained - before > max(min(_NOISE + _SHARE * before, _CAP), 1.1 * probe.one_row):
         return f"it raised a quick classifier's error from {before:.0%} to {errors.trained:.0%}"

@@ -1,4 +1,4 @@
-"""The steps that `auto` chooses from. benchmarks/accuracy/tune.py ranks them."""
+"""The steps that `auto` chooses from. They were picked on the tuning tasks of benchmarks/accuracy."""
 
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ class Step(NamedTuple):
     #: Its options at full strength, then at each weaker one.
     strengths: tuple[dict[str, float], ...]
     #: For a waveform method, the spectrogram step that does much the same at each strength.
-    like: "Step | None" = None
+    like: Step | None = None
     #: Whether it may push a labelled event out of the clip.
     cuts: bool = False
 

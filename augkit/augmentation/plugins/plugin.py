@@ -19,7 +19,7 @@ from augkit.errors import DataError, UsageError, some, unknown_name
 _KEEPS = ("class", "events", "directions")
 
 
-def as_method(transform: Callable[..., Any], *, name: str | None = None, keeps: str = "class") -> "Plugin":
+def as_method(transform: Callable[..., Any], *, name: str | None = None, keeps: str = "class") -> Plugin:
     """Wrap a waveform transform as a method. `augkit.balance(method=...)` does so by itself.
 
     Parameters

@@ -29,7 +29,7 @@ def connect(address: str) -> Any:
         ) from None
 
 
-def run_on_cluster(client: Any, tasks: Tasks, count: int) -> Generator[tuple[int, Any], None, None]:
+def run_on_cluster(client: Any, tasks: Tasks, count: int) -> Generator[tuple[int, Any]]:
     """A `Runner`, once it has its client."""
     distributed = import_extra("distributed", "dask")
     finished, numbers, submitted = distributed.as_completed(loop=client.loop), dict[Any, int](), 0

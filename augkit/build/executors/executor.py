@@ -24,7 +24,7 @@ class Executor(NamedTuple):
 
     def run(
         self, stage: str, tasks: Tasks, sizes: Sequence[int], done: int = 0
-    ) -> Generator[tuple[int, Any], None, None]:
+    ) -> Generator[tuple[int, Any]]:
         """Yield (number, result) as tasks finish. `sizes` are their rows, and `done` a past run's."""
         total = done + sum(sizes)
         if sizes:

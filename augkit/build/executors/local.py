@@ -16,12 +16,12 @@ from augkit.errors import AugkitError
 #: Makes task number i, which is a picklable call. Tasks are made as they are needed, to keep memory flat.
 Tasks = Callable[[int], Callable[[], Any]]
 #: Runs `count` tasks, and yields (number, result) as they finish. Closing it abandons the rest.
-Runner = Callable[[Tasks, int], Generator[tuple[int, Any], None, None]]
+Runner = Callable[[Tasks, int], Generator[tuple[int, Any]]]
 
 _inherited: Tasks
 
 
-def run_locally(workers: int, tasks: Tasks, count: int) -> Generator[tuple[int, Any], None, None]:
+def run_locally(workers: int, tasks: Tasks, count: int) -> Generator[tuple[int, Any]]:
     """A `Runner`, once it has its number of workers."""
     if min(workers, count) <= 1:
         yield from ((number, tasks(number)()) for number in range(count))
@@ -61,9 +61,8 @@ def _start_worker(tasks: Tasks, lifeline: int, parents_end: int) -> None:
     global _inherited
     _inherited = tasks
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    if torch := sys.modules.get(
-        "torch"
-    ):  # A user's method may call it, and its threads do not survive a fork.
+    # A user's method may call it, and its threads do not survive a fork.
+    if torch := sys.modules.get("torch"):
         torch.set_num_threads(1)
 
     def leave_with_parent() -> None:

@@ -69,7 +69,7 @@ class History:
             moved |= mask & (held if held.any() else np.logical_or.reduce(list(before.values())))
         return sorted(set(_clip_ids(table.take(np.flatnonzero(moved)))))
 
-    def after(self, entries: np.ndarray, table: RowTable, division: Division, keep_absent: bool) -> "History":
+    def after(self, entries: np.ndarray, table: RowTable, division: Division, keep_absent: bool) -> History:
         """The history with today's rows in their splits, and perhaps with the clips that are absent today."""
         held_out = {name: mask for name, mask in division.splits.items() if role_of(name) != "train"}
         if not held_out:

@@ -104,7 +104,7 @@ class OutputFolder:
             )
         try:
             yield journal
-        except (DataError, UsageError):  # This job cannot be finished, so the next one will differ.
+        except DataError, UsageError:  # This job cannot be finished, so the next one will differ.
             journal.allow_replacing()
             raise
         finally:

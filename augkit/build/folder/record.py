@@ -114,7 +114,7 @@ class JobRecord(NamedTuple):
             np.save(file, self.inputs.files)
 
     @classmethod
-    def read(cls, folder: Path) -> "JobRecord":
+    def read(cls, folder: Path) -> JobRecord:
         """The record in a job's folder. One that is lost or damaged is empty."""
         with suppress(OSError, ValueError, EOFError):
             settings = json.loads((folder / SETTINGS).read_bytes())

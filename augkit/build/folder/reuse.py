@@ -28,7 +28,7 @@ class DecodedRows(NamedTuple):
     #: The receipts of the shards that `rows` count.
     shards: dict[Path, dict]
 
-    def plus(self, other: "DecodedRows") -> "DecodedRows":
+    def plus(self, other: DecodedRows) -> DecodedRows:
         shards = self.shards | other.shards
         numbers = {path: number for number, path in enumerate(shards)}
         rows = other.rows.copy()
@@ -60,7 +60,7 @@ def read_decoded(
     for number, (shard, receipt) in enumerate(shards.items()):
         table = read_table(shard, ("id", "path", "channel", "start", "duration", *recipe.feature_columns))
         rows, names = np.zeros(len(table), DECODED), table["path"].tolist()
-        tails = list(map(split_id, table["id"].tolist(), names))
+        tails = list(map(split_id, table["id"].tolist(), names, strict=True))
         names = names if paths is None else [paths.get(name, "\0") for name in names]
         rows["clip"] = [clips.get(name + tail[0], -1) for name, tail in zip(names, tails, strict=True)]
         rows["window"], rows["length"] = [tail[1] for tail in tails], np.round(table["duration"] * rate)

@@ -54,7 +54,8 @@ def make_plan(
     _require_splits(request, division.splits)
 
     policies = choose_policies(request, source.recipe, real, rows, division.splits, executor)
-    plan, kept = plan_rows(rows, division, request.new_rows, policies.of_split, splitting.seed), []
+    plan = plan_rows(rows, division, request.new_rows, policies.of_split, splitting.seed, bool(policies.auto))
+    kept = []
     if base and real.stored and (job := folder.finished):
         old = list(old_shards(job, plan, table))
         plan = replace(plan, new=with_old_partners(plan, old, table["silent"]))

@@ -153,9 +153,7 @@ def _table_rows(table: Table, kind: str, settings: SourceSettings) -> LabelRows:
     """The selections, with the paths that the table gives them, if it gives any."""
     if not table.has_header:
         table = replace(table, names=["start", "end", "label", "confidence"][: len(table.names)])
-        if (
-            kind == "BirdNET"
-        ):  # "Turdus merula, Eurasian Blackbird" is what its other tables call by the second
+        if kind == "BirdNET":  # Its other tables call "Turdus merula, Eurasian Blackbird" by the second name.
             names = [cell.split(", ", 1)[-1] for cell in table.columns[2]]
             table = replace(table, columns=[*table.columns[:2], names, table.columns[3]])
     # In Audacity's files, a line with a backslash gives the frequencies of the selection above it.

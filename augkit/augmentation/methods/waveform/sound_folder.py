@@ -5,7 +5,7 @@ from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 import xxhash
@@ -19,8 +19,6 @@ from augkit.errors import DataError, UsageError
 #: A folder that decodes to no more than this stays in memory. From a larger one, a file is seldom drawn
 #: twice in a row, so only the part that is needed is read, each time.
 CACHED_BYTES = 2**27
-
-T = TypeVar("T")
 
 
 class SoundFolder:
@@ -65,7 +63,7 @@ class SoundFolder:
         """Whether the files are within `CACHED_BYTES` at this rate."""
         return 4 * self._channel_seconds * sample_rate <= CACHED_BYTES
 
-    def remember(self, make: Callable[..., T], name: str, sample_rate: int, *options: Any) -> T:
+    def remember[T](self, make: Callable[..., T], name: str, sample_rate: int, *options: Any) -> T:
         """`make(path, sample_rate, *options)`, computed once in each process if the folder is small."""
         if not self.fits_in_memory(sample_rate):
             return make(self.root / name, sample_rate, *options)

@@ -32,7 +32,7 @@ class TempoAndPitch(RangedMethod):
         return self.apply_together([(self, drawn)], sound)
 
     @staticmethod
-    def apply_together(steps: Sequence[tuple["TempoAndPitch", Draws]], sound: Sound) -> np.ndarray:
+    def apply_together(steps: Sequence[tuple[TempoAndPitch, Draws]], sound: Sound) -> np.ndarray:
         tempo = math.prod(method.tempo(drawn) for method, drawn in steps)
         pitch = math.prod(method.pitch(drawn) for method, drawn in steps)
         samples, rate = sound.samples, sound.sample_rate
