@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 _NOISE, _SHARE, _CAP = 0.015, 0.3, 0.09
 #: The share of its lead over guessing that a probe trained on real rows may lose on augmented ones.
 _LOST = 0.4
+#: If training with the step does not undo the harm, it may lose only this much, or this share of its error.
+_LASTING, _LASTING_SHARE = 0.05, 0.6
 
 
 class Choice(NamedTuple):
@@ -97,9 +99,13 @@ def _strongest(step: Step, probe: Probe | None) -> tuple[int | None, str | None]
 
 def _harm(method: SpectrogramMethod, probe: Probe) -> str | None:
     errors, before = probe.errors_with(method), probe.error
-    if errors.trained - before > max(min(_NOISE + _SHARE * before, _CAP), 1.1 * probe.one_row):
+    lasting, least = errors.trained - before, 1.1 * probe.one_row
+    if lasting > max(min(_NOISE + _SHARE * before, _CAP), least):
         return f"it raised a quick classifier's error from {before:.0%} to {errors.trained:.0%}"
     # In very clean sounds, traces of the step can give away the class of a row that sounds like another.
-    if errors.untrained - before > max(_LOST * (probe.chance - before), 2 * _CAP):
+    allowed = max(_LOST * (probe.chance - before), 2 * _CAP)
+    if lasting > _NOISE:
+        allowed = min(allowed, max(_LASTING, _LASTING_SHARE * before, least))
+    if errors.untrained - before > allowed:
         return f"a quick classifier mistook {errors.untrained:.0%} of its rows, and {before:.0%} of real ones"
     return None
