@@ -16,9 +16,9 @@ from transformers import WhisperModel
 import augkit
 
 
-def load_encoder(seconds, dtype=torch.float32):
+def load_encoder(seconds):
     """Whisper's encoder, cut down to the first `seconds` of its 30. The rest of its input is only padding."""
-    encoder = WhisperModel.from_pretrained("openai/whisper-tiny", dtype=dtype).encoder
+    encoder = WhisperModel.from_pretrained("openai/whisper-tiny").encoder
     encoder.config.max_source_positions = positions = math.ceil(50 * seconds)
     encoder.embed_positions = torch.nn.Embedding.from_pretrained(encoder.embed_positions.weight[:positions])
     return encoder.eval().requires_grad_(False)
@@ -27,7 +27,7 @@ def load_encoder(seconds, dtype=torch.float32):
 def embed(encoder, features):
     """(clips, 80, 3000) -> (clips, 384), the encoder's mean output over time."""
     frames = torch.from_numpy(features[..., : 2 * encoder.config.max_source_positions])
-    return encoder(frames.to(encoder.dtype)).last_hidden_state.float().mean(1).numpy()
+    return encoder(frames).last_hidden_state.mean(1).numpy()
 
 
 def new_probe():

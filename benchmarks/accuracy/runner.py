@@ -15,7 +15,12 @@ from .models import MODELS
 
 
 def parser_for(
-    description: str | None, file: str, tasks: Collection[str], variants: Iterable[str], runs: int
+    description: str | None,
+    file: str,
+    tasks: Collection[str],
+    variants: Iterable[str],
+    runs: int,
+    models: Iterable[str] = MODELS,
 ) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("data", type=Path, help="holds fsdd, esc10, tasks, rooms and microphones")
@@ -24,7 +29,7 @@ def parser_for(
     parser.add_argument("--runs", type=int, default=runs, help="paired runs on each task")
     parser.add_argument("--tasks", nargs="+", default=list(tasks))
     parser.add_argument("--variants", nargs="+", default=list(variants), help="or any policy")
-    parser.add_argument("--models", nargs="+", choices=MODELS, default=list(MODELS))
+    parser.add_argument("--models", nargs="+", default=list(models), help=f"of {', '.join(MODELS)}")
     parser.add_argument("--one-model", action="store_true", help="for each run; the models take turns")
     parser.add_argument("--workers", type=int, default=1, help="processes")
     return parser

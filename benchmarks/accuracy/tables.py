@@ -17,14 +17,14 @@ PLOTTED = {"auto": "C3", "audiomentations": "C0", "rayleigh": "0.55"}
 
 def ranked(f1: Scores) -> list[str]:
     """The variants that were run on every task, best first."""
-    names = [name for name, runs in f1.of.items() if {task for task, *_ in runs} >= set(SECONDS)]
+    names = [name for name, runs in f1.of.items() if {task for task, *_ in runs} >= set(REAL)]
     return sorted(set(names) - {CONTROL}, key=lambda name: -f1.gain(name, REAL).mean)
 
 
 def overview(f1: Scores) -> str:
     rows = []
     for name in ranked(f1):
-        worst, task = min((f1.gain(name, [task]).mean, task) for task in SECONDS)
+        worst, task = min((f1.gain(name, [task]).mean, task) for task in {key[0] for key in f1.of[name]})
         gains = [f1.gain(name, tasks) for tasks in (REAL, REPORT, TUNING.keys() & REAL)]
         rows.append([name, *gains, f"{worst:+.1f} ({task})"])
     return markdown(
@@ -48,6 +48,7 @@ def by_task(f1: Scores, variant: str) -> str:
             *(f1.gain(variant, [task], own) for own in (MODELS, *zip(MODELS))),
         ]
         for task in (*REPORT, *TUNING)
+        if any(key[0] == task for key in f1.of[variant])
     )
     return markdown(["Task", "F1 of copies", "All models", *MODELS], rows)
 

@@ -1,7 +1,7 @@
 """What `auto` adds to the example's Whisper probe: python -m benchmarks.accuracy.whisper_probe DATA
 
 A repeat holds out each third of the groups in turn, and every variant gets the same training clips. The
-encoder runs in bfloat16, and only on the task's window.
+encoder runs only on the task's window.
 """
 
 import argparse
@@ -12,7 +12,6 @@ from pathlib import Path
 
 import numpy as np
 import soundfile
-import torch
 from sklearn.metrics import f1_score
 from xxhash import xxh3_64_intdigest
 
@@ -24,7 +23,7 @@ from .tasks import FOLDS, SAMPLE_RATE, SECONDS, read_task, split
 
 #: `auto` was tuned on neither.
 TASKS = ("commands", "household")
-TARGET, BLOCKS = 160, 10
+TARGET, BLOCKS = 120, 10
 VARIANTS = {
     "no balancing": {"method": "copy", "target": 1},
     "copies": {"method": "copy", "target": TARGET},
@@ -35,7 +34,7 @@ VARIANTS = {
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="holds tasks/commands and tasks/household")
-    parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--repeats", type=int, default=3)
     options = parser.parse_args()
     logging.getLogger("augkit").setLevel(logging.ERROR)
     print("| Task | No balancing | Copies | `auto` | `auto` over no balancing | `auto` over copies |")
@@ -52,7 +51,7 @@ def main() -> None:
 
 def _scores(clips, seconds, repeats):
     """By variant, (repeats, 1 + BLOCKS): macro F1 of all held-out clips, and without each block of groups."""
-    encoder, frontend, known = load_encoder(seconds, torch.bfloat16), augkit.Frontend.preset("whisper"), {}
+    encoder, frontend, known = load_encoder(seconds), augkit.Frontend.preset("whisper"), {}
 
     def embedded(features):
         """Real clips and their copies come back in every run, and are encoded once."""
