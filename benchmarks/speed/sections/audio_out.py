@@ -28,7 +28,7 @@ def prepare(inputs):
     for label, count in COUNTS.items():
         for index in range(count):
             if not (path := folder / label / f"{index}.wav").exists():
-                inputs.write(path, 1, 1, 44100, "PCM_16", (count, index))
+                inputs.write(path, 1, 1, 44100, "PCM_16", 1000 * count + index)
     return folder
 
 
