@@ -1,4 +1,4 @@
-"""The steps that `auto` chooses from. They were picked on the tuning tasks of benchmarks/accuracy."""
+"""The steps that `auto` chooses from. benchmarks/accuracy/tune.py measures changes to them."""
 
 from typing import NamedTuple
 
@@ -41,7 +41,8 @@ def _ranges(quantity: str, *ranges: tuple[float, float]) -> tuple[dict[str, floa
     return tuple({f"min_{quantity}": least, f"max_{quantity}": most} for least, most in ranges)
 
 
-_ROLL = Step("roll", 0.8, _each("max_share", 0.15, 0.03))
+_ROLL = Step("roll", 0.8, _each("max_share", 0.1, 0.03))
+_TEMPO = Step("tempo", 0.5, _each("max_factor", 1.25, 1.05), cuts=True)
 _WARP = Step("warp", 0.85, _each("max_semitones", 4, 3, 1.5, 0.25))
 _EQUALISER = Step("filteraugment", 0.5, _each("max_db", 6, 2))
 _RAYLEIGH = Step("rayleigh", 0.4, ({},))
@@ -51,25 +52,19 @@ ROTATE = Step("rotate", 1, ({},))
 #: By what the policy must give.
 STEPS = {
     "spectrogram": (
-        Step("crop", 0.4, _each("min_share", 0.6), cuts=True),
-        Step("rubato", 0.6, _each("max_factor", 2, 1.3)),
+        Step("crop", 0.35, _each("min_share", 0.6), cuts=True),
+        _TEMPO,
+        Step("rubato", 0.6, _each("max_factor", 1.6, 1.2)),
         _ROLL,
         _WARP,
         Step("contrast", 0.5, _each("max_factor", 1.35)),
         Step("spectrum-mix", 0.6, _each("max_share", 0.5)),
         _EQUALISER,
-        Step("gain-field", 0.5, _each("max_db", 6, 3)),
         _RAYLEIGH,
         _LEVEL,
     ),
     "waveform": (
-        Step(
-            "stretch",
-            0.6,
-            _ranges("rate", (0.8, 1.25), (0.95, 1.05)),
-            Step("tempo", 1, _each("max_factor", 1.25, 1.05)),
-            cuts=True,
-        ),
+        Step("stretch", 0.6, _ranges("rate", (0.8, 1.25), (0.95, 1.05)), _TEMPO, cuts=True),
         Step("pitch", 0.85, _ranges("semitones", (-4, 4), (-3, 3), (-1.5, 1.5), (-0.25, 0.25)), _WARP),
         Step("shift", 0.8, _ROLL.strengths, _ROLL),
         _EQUALISER,
