@@ -49,5 +49,6 @@ def main() -> None:
     parser = parser_for(__doc__, "microphones.csv", SECONDS, [CONTROL, *VARIANTS], runs=6, models=["1-D"])
     parser.add_argument("--half", choices=HALVES, default="report", help="tuning needs its own --scores")
     options = parser.parse_args()
+    options.variants = list(dict.fromkeys([CONTROL, *options.variants]))
     run_missing(paired_run, options)
     print(table(options))
