@@ -48,7 +48,6 @@ def by_task(f1: Scores, variant: str) -> str:
             *(f1.gain(variant, [task], own) for own in (MODELS, *zip(MODELS))),
         ]
         for task in (*REPORT, *TUNING)
-        if any(key[0] == task for key in f1.of[variant])
     )
     return markdown(["Task", "F1 of copies", "All models", *MODELS], rows)
 
@@ -78,10 +77,7 @@ def main() -> None:
     parser.add_argument("--figure", type=Path, default="accuracy.png")
     options = parser.parse_args()
     f1 = Scores(options.scores, "f1", held_out_fold)
-    print(overview(f1), by_model(f1), sep="\n\n")
-    for variant in ranked(f1):
-        if variant.startswith("auto"):
-            print(f"\n{variant}\n\n{by_task(f1, variant)}")
+    print(overview(f1), by_model(f1), by_task(f1, "auto"), sep="\n\n")
     plot(f1, options.figure)
 
 

@@ -31,17 +31,16 @@ def paired_run(options, sounds: str, run: int, variants: list[str]) -> None:
 def table(options) -> str:
     """Each variant's gain with its 95% interval, under the macro F1 of plain copies."""
 
-    def column(measure: str, sounds=(), models=()) -> list:
+    def column(measure: str, sounds=()) -> list:
         f1 = Scores(options.scores, measure, lambda sounds, run: held_out_fold(sounds, options.half, run))
         return [
-            f"{f1.level(name, sounds, models):.1f}" if name == CONTROL else f1.gain(name, sounds, models)
+            f"{f1.level(name, sounds):.1f}" if name == CONTROL else f1.gain(name, sounds)
             for name in options.variants
         ]
 
     columns = {measure.title(): column(measure) for measure in ("unseen", "known", *UNSEEN)}
     for measure in ("unseen", "known"):
         columns |= {f"{sounds} {measure}": column(measure, [sounds]) for sounds in options.tasks}
-        columns |= {f"{model} {measure}": column(measure, (), [model]) for model in options.models}
     return scores.markdown(["Variant", *columns], zip(options.variants, *columns.values(), strict=True))
 
 
