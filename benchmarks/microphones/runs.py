@@ -45,7 +45,7 @@ def table(options) -> str:
 
 
 def main() -> None:
-    parser = parser_for(__doc__, "microphones.csv", SECONDS, [CONTROL, *VARIANTS], runs=6, models=["1-D"])
+    parser = parser_for(__doc__, "microphones.csv", SECONDS, [CONTROL, *VARIANTS], runs=18, models=["1-D"])
     parser.add_argument("--half", choices=HALVES, default="report", help="tuning needs its own --scores")
     options = parser.parse_args()
     options.variants = list(dict.fromkeys([CONTROL, *options.variants]))
