@@ -17,14 +17,14 @@ PLOTTED = {"auto": "C3", "audiomentations": "C0", "rayleigh": "0.55"}
 
 def ranked(f1: Scores) -> list[str]:
     """The variants that were run on every task, best first."""
-    names = [name for name, runs in f1.of.items() if {task for task, *_ in runs} >= set(REAL)]
+    names = [name for name, runs in f1.of.items() if {task for task, *_ in runs} >= set(SECONDS)]
     return sorted(set(names) - {CONTROL}, key=lambda name: -f1.gain(name, REAL).mean)
 
 
 def overview(f1: Scores) -> str:
     rows = []
     for name in ranked(f1):
-        worst, task = min((f1.gain(name, [task]).mean, task) for task in {key[0] for key in f1.of[name]})
+        worst, task = min((f1.gain(name, [task]).mean, task) for task in SECONDS)
         gains = [f1.gain(name, tasks) for tasks in (REAL, REPORT, TUNING.keys() & REAL)]
         rows.append([name, *gains, f"{worst:+.1f} ({task})"])
     return markdown(
@@ -33,19 +33,19 @@ def overview(f1: Scores) -> str:
 
 
 def by_model(f1: Scores) -> str:
-    rows = (
-        [name, *(f1.gain(name, REAL, [model]) for model in MODELS), f1.gain("auto", REAL, over=name)]
-        for name in ranked(f1)
-    )
+    rows = []
+    for name in ranked(f1):
+        lead = "" if name == "auto" else f1.gain("auto", REAL, over=name)
+        rows.append([name, *(f1.gain(name, REAL, [model]) for model in MODELS), lead])
     return markdown(["Method", *MODELS, "Lead of auto"], rows)
 
 
-def by_task(f1: Scores, variant: str) -> str:
+def by_task(f1: Scores) -> str:
     rows = (
         [
             task,
             f"{f1.level(CONTROL, [task]):.1f}",
-            *(f1.gain(variant, [task], own) for own in (MODELS, *zip(MODELS))),
+            *(f1.gain("auto", [task], own) for own in (MODELS, *zip(MODELS))),
         ]
         for task in (*REPORT, *TUNING)
     )
@@ -77,7 +77,9 @@ def main() -> None:
     parser.add_argument("--figure", type=Path, default="accuracy.png")
     options = parser.parse_args()
     f1 = Scores(options.scores, "f1", held_out_fold)
-    print(overview(f1), by_model(f1), by_task(f1, "auto"), sep="\n\n")
+    print(overview(f1), by_model(f1), by_task(f1), sep="\n\n")
+    repeats = Scores(FOLDER / "repeats.csv", "f1", held_out_fold)
+    print(f"\nauto on fsdd with the 1-D model, in repeats.csv: {repeats.gain('auto', ['fsdd'])}")
     plot(f1, options.figure)
 
 

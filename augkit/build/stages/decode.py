@@ -66,21 +66,22 @@ def decode(
 
 
 def _run_tasks(
-    todo: list[tuple[str, np.ndarray, int]],
+    undecoded: list[tuple[str, np.ndarray, int]],
     clips: RowTable,
     recipe: Recipe,
     journal: Journal,
     executor: Executor,
 ) -> dict[Path, Receipt]:
-    if todo and not executor.remote:  # Workers that are forked afterwards need not each load the kernels.
+    # Workers that are forked afterwards need not each load the kernels.
+    if undecoded and not executor.remote:
         recipe.extractor(np.zeros((recipe.channel_count, 8), np.float32))
         resample(np.zeros(8, np.float32), int(clips["sample_rate"][0]), recipe.features.sample_rate)
 
     def task(number: int, path: Path) -> partial:
-        parts = todo[number][1]
+        parts = undecoded[number][1]
         return partial(decode_clips, path, clips.take(parts["clip"]), parts, recipe)
 
-    return journal.write(executor, "Decoding", {name: rows for name, _, rows in todo}, task)
+    return journal.write(executor, "Decoding", {name: rows for name, _, rows in undecoded}, task)
 
 
 def _real_rows(source: Source, found: DecodedRows, failed: np.ndarray, batches: Batches) -> RealRows:
